@@ -97,6 +97,9 @@ importers:
 
   apps/server:
     dependencies:
+      '@arreio/artifacts':
+        specifier: workspace:*
+        version: link:../../packages/artifacts
       '@arreio/client':
         specifier: workspace:*
         version: link:../../packages/client
@@ -115,6 +118,9 @@ importers:
       '@arreio/knowledge':
         specifier: workspace:*
         version: link:../../packages/knowledge
+      '@arreio/mcp':
+        specifier: workspace:*
+        version: link:../../packages/mcp
       '@arreio/memory':
         specifier: workspace:*
         version: link:../../packages/memory
@@ -124,12 +130,18 @@ importers:
       '@arreio/runtime':
         specifier: workspace:*
         version: link:../../packages/runtime
+      '@arreio/sandbox':
+        specifier: workspace:*
+        version: link:../../packages/sandbox
       '@arreio/schedules':
         specifier: workspace:*
         version: link:../../packages/schedules
       '@arreio/skills':
         specifier: workspace:*
         version: link:../../packages/skills
+      '@arreio/sql':
+        specifier: workspace:*
+        version: link:../../packages/sql
       '@arreio/store':
         specifier: workspace:*
         version: link:../../packages/store
@@ -200,6 +212,18 @@ importers:
       standardwebhooks:
         specifier: ^1.4.2
         version: 1.4.2
+
+  packages/artifacts:
+    dependencies:
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   packages/client:
     dependencies:
@@ -327,6 +351,18 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
 
+  packages/mcp:
+    dependencies:
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/memory:
     dependencies:
       '@arreio/contract':
@@ -391,6 +427,18 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
 
+  packages/sandbox:
+    dependencies:
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/schedules:
     dependencies:
       '@arreio/contract':
@@ -423,6 +471,18 @@ importers:
       yaml:
         specifier: ^2.9.1
         version: 2.9.1
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
+  packages/sql:
+    dependencies:
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       zod:
         specifier: ^4.6.7
         version: 4.6.7

@@ -1,14 +1,31 @@
+import { artifacts } from "@arreio/artifacts";
 import { files } from "@arreio/files";
 import { knowledge } from "@arreio/knowledge";
+import { mcp } from "@arreio/mcp";
 import { memory } from "@arreio/memory";
 import type { Capability } from "@arreio/runtime";
+import { sandbox } from "@arreio/sandbox";
 import { schedules } from "@arreio/schedules";
 import { skills } from "@arreio/skills";
+import { sql } from "@arreio/sql";
 import { tools } from "@arreio/tools";
 import { webhooks } from "@arreio/webhooks";
 import { retention } from "./privacy/retention.ts";
 
 /** Everything that the server can do beyond the loop itself. */
-export const capabilities: Capability[] = [tools, memory, skills, knowledge, files, schedules, webhooks, retention];
+export const capabilities: Capability[] = [
+  tools,
+  sql,
+  mcp,
+  sandbox,
+  artifacts,
+  memory,
+  skills,
+  knowledge,
+  files,
+  schedules,
+  webhooks,
+  retention,
+];
 
 export const personalData = capabilities.flatMap((capability) => capability.personalData ?? []);

@@ -14,7 +14,11 @@ import { Tasks } from "./tasks.ts";
 import { CallbackUrls } from "./tenants/callback-urls.ts";
 import { Directory } from "./tenants/directory.ts";
 import { Keyring } from "./tenants/keyring.ts";
-import { toolRunner } from "./toolbox.ts";
+import { startRunners } from "./tools/runners.ts";
+import { Toolbox } from "./tools/toolbox.ts";
+
+/** A user's pages may make this many reads in the time that the user may start one run. */
+const READS_PER_RUN = 10;
 
 export type Services = Awaited<ReturnType<typeof connectServices>>;
 
@@ -30,7 +34,10 @@ export async function connectServices(settings: Settings, store: Store, log: Log
   const models = createModels({ guarded, direct });
   const keyring = new Keyring(settings.secretKey);
   const callbackUrls = new CallbackUrls(keyring, settings.publicUrl);
-  const configs = new Configs(models.cost, operatorModel);
+  const toolbox = new Toolbox({});
+  const callbackUrlOf = callbackUrls.of.bind(callbackUrls);
+  const runners = startRunners(toolbox, { settings, guarded, direct, log, callbackUrlOf });
+  const configs = new Configs(toolbox, models.cost, operatorModel);
   const modelPorts = { models, health: new Health(systemClock), operatorEndpoint: operatorModel?.endpoint };
   const directory = new Directory(store, configs, keyring, log, (facts) => {
     const tenant: TenantAccess = {
@@ -38,6 +45,11 @@ export async function connectServices(settings: Settings, store: Store, log: Log
       transaction: (work, options) => store.changes.make(facts, (tx) => work(tx), options),
       providers: providersOf(modelPorts, guarded, facts),
       readFile: (id, signal) => files.read(tenant, id, signal),
+      files: { content: files.content, add: (...file) => files.add(tenant, ...file) },
+      // Apart from the places of the tenant's secrets.
+      seal: (text, place) => keyring.seal(text, `${facts.uid}/sealed/${place}`),
+      open: (sealed, place) => keyring.open(sealed, `${facts.uid}/sealed/${place}`),
+      pageUrl: (path) => callbackUrls.under(`pages/${facts.id}${path}`),
     };
     return tenant;
   });
@@ -50,7 +62,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     bus: new SessionBus(redis),
     ...modelPorts,
     sources,
-    runTool: toolRunner(guarded, (session, callId) => callbackUrls.of(session, callId)),
+    ...runners.ports,
     clock: systemClock,
     log,
   };
@@ -62,12 +74,16 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     keyring,
     callbackUrls,
     configs,
+    runners,
+    http: guarded,
     directory,
     runtime,
     tasks: new Tasks({ store, directory, runtime, http: guarded, clock: systemClock }),
     followers: new Followers(ports),
-    rateLimit: createRateLimit(settings.rateLimit, redis?.publisher),
+    rateLimit: createRateLimit("rate", settings.rateLimit, redis?.publisher),
+    readLimit: createRateLimit("read", settings.rateLimit * READS_PER_RUN, redis?.publisher),
     async close() {
+      await runners.close();
       redis?.publisher.disconnect();
       redis?.subscriber.disconnect();
       await Promise.all([guarded.close(), direct.close()]);

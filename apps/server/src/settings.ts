@@ -70,12 +70,12 @@ export type StorageSettings = ReturnType<typeof readStorageSettings>;
 export type Settings = ReturnType<typeof readSettings>;
 
 export function readStorageSettings(environment: Environment) {
-  const { DATABASE_URL, ARREIO_DATA_DIR, ARREIO_LOG_LEVEL } = parse(storage, environment);
+  const { DATABASE_URL, ARREIO_DATA_DIR, ARREIO_LOG_LEVEL } = parseSettings(storage, environment);
   return { databaseUrl: DATABASE_URL, dataDir: resolve(ARREIO_DATA_DIR), logLevel: ARREIO_LOG_LEVEL };
 }
 
 export function readSettings(environment: Environment) {
-  const settings = parse(server, environment);
+  const settings = parseSettings(server, environment);
   if (settings.ARREIO_OPERATOR_KEY === settings.ARREIO_SECRET_KEY) {
     throw new StartupError("ARREIO_SECRET_KEY must differ from ARREIO_OPERATOR_KEY, which is sent with requests.");
   }
@@ -90,12 +90,14 @@ export function readSettings(environment: Environment) {
     rateLimit: settings.ARREIO_RATE_LIMIT,
     egressAllow: settings.ARREIO_EGRESS_ALLOW,
     operatorModel: readOperatorModel(environment),
+    /** For the types of tool, which read their own. */
+    environment,
   };
 }
 
 /** `OPENAI_BASE_URL` comes first. With both keys, `ARREIO_MODEL` decides, and without it Anthropic's is used. */
 export function readOperatorModel(environment: Environment): OperatorModel | undefined {
-  const { ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, OPENAI_API_KEY, OPENAI_BASE_URL, ARREIO_MODEL } = parse(
+  const { ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, OPENAI_API_KEY, OPENAI_BASE_URL, ARREIO_MODEL } = parseSettings(
     model,
     environment,
   );
@@ -116,7 +118,7 @@ export function readOperatorModel(environment: Environment): OperatorModel | und
 }
 
 /** An empty setting counts as unset, which is how env files and Compose pass one. Values are never quoted back. */
-function parse<Schema extends z.ZodType>(schema: Schema, environment: Environment): z.output<Schema> {
+export function parseSettings<Schema extends z.ZodType>(schema: Schema, environment: Environment): z.output<Schema> {
   const set = Object.entries(environment).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   const { data, error } = schema.safeParse(Object.fromEntries(set));
   if (error)

@@ -26,6 +26,7 @@ export const approval = z
     afterUnknown: z
       .boolean()
       .describe("An earlier call of this tool, by this user, may have happened. This may repeat it."),
+    afterUntrusted: z.boolean().describe("The call would have needed no approval, but for text from outside."),
     by: z.array(z.string()).describe("The roles that may decide, besides admin."),
     createdAt: timestamp,
     expiresAt: timestamp.nullable(),

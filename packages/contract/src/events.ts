@@ -18,6 +18,7 @@ function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 }
 
 const aboutCall = { callId: z.string(), tool: z.string() };
+const parentCallId = z.string().describe("The call that made this read by itself, as code does.").optional();
 const shown = z.unknown().describe("For admins, and for users if the tool has show: true.").optional();
 
 export const publicEvent = z
@@ -26,6 +27,10 @@ export const publicEvent = z
       slow: z.boolean().describe("The agent is slow, and the run works with less context.").optional(),
     }),
     event("run.routed", { tier: z.enum(TIERS), by: z.enum(ROUTERS), why: z.string() }),
+    event("tools.discovered", {
+      tools: z.array(z.string()),
+      unavailable: z.record(z.string(), z.string()).describe("For admins: why a server or a tool is out.").optional(),
+    }).describe("The tools of MCP servers that the run now has."),
     event("attachment.read", {
       fileId: z.string(),
       name: z.string(),
@@ -45,9 +50,10 @@ export const publicEvent = z
       usage,
       truncated: z.boolean().describe("The model ran out of output tokens.").optional(),
     }),
-    event("tool.started", { ...aboutCall, input: shown }),
+    event("tool.started", { ...aboutCall, parentCallId, input: shown }),
     event("tool.finished", {
       ...aboutCall,
+      parentCallId,
       status: z.enum(CALL_STATUSES),
       result: shown,
       failedCheck: z.string().describe("The check that the result failed.").optional(),

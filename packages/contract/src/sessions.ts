@@ -65,6 +65,7 @@ export const waitingFor = z.array(
     kind: z.enum(WAIT_KINDS),
     id: z.string(),
     question: z.string().describe("For the kind user.").optional(),
+    url: z.string().describe("For the kind consent: the link for the run's user to open.").optional(),
   }),
 );
 

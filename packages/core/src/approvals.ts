@@ -1,5 +1,6 @@
 import type { Call } from "./calls.ts";
-import { ADMIN_ROLE, gatingOf, REQUESTER, type Tool } from "./config/config.ts";
+import { ADMIN_ROLE, canBeSpared, gatingOf, REQUESTER, type Tool } from "./config/config.ts";
+import type { ToolSpec } from "./config/schema.ts";
 import { durationMs } from "./config/values.ts";
 import type { Draft } from "./events.ts";
 import { evaluate, holds, type Scope } from "./expressions.ts";
@@ -18,6 +19,16 @@ export interface Ask {
   summarized: boolean;
   /** An earlier call of this tool, by this user, has an outcome that nobody has settled. */
   afterUnknown: boolean;
+  /** The call would have been spared, but for text from outside. */
+  afterUntrusted: boolean;
+}
+
+/** What can take a waiver or an `unless` away. */
+export interface Circumstances {
+  /** An earlier call of this tool, by this user, has an outcome that nobody has settled. */
+  inDoubt?: boolean;
+  /** The session holds text from outside. */
+  untrusted?: boolean;
 }
 
 /** An admin key that names no user is nobody's requester. */
@@ -29,17 +40,19 @@ export function decidesAs({ by, user }: { by: readonly string[]; user: string },
   return decider.roles.filter((role) => role === ADMIN_ROLE || (role !== REQUESTER && by.includes(role)));
 }
 
-/**
- * The approval that a call needs under every one of `definitions` (its tool, then and now), if any. While an earlier
- * call of the tool is `inDoubt` for this user, neither a waiver nor `unless` spares it.
- */
+/** The approval that a call needs under every one of `definitions` (its tool, then and now), if any. */
 export function approvalNeeded(
   definitions: [Tool, ...Tool[]],
   scope: Scope & { input: JsonObject },
-  inDoubt: boolean,
+  { inDoubt = false, untrusted = false }: Circumstances,
 ): Ask | undefined {
-  const rules = definitions.flatMap((tool) => gatingOf(tool) ?? []);
-  const applying = rules.filter(({ unless }) => inDoubt || unless === undefined || !holds(unless, scope));
+  const asking = definitions.filter((tool) => {
+    const gating = gatingOf(tool);
+    return gating && (inDoubt || gating.unless === undefined || !holds(gating.unless, scope));
+  });
+  const spared = untrusted && !inDoubt ? definitions.filter((tool) => !asking.includes(tool)) : [];
+  const tightened = spared.flatMap((tool) => whenUntrusted(tool) ?? []);
+  const applying = [...asking.flatMap((tool) => gatingOf(tool) ?? []), ...tightened];
   if (applying.length === 0 && !inDoubt) return undefined;
 
   const by = (applying[0]?.by ?? []).filter((role) => applying.every((rule) => rule.by.includes(role)));
@@ -50,7 +63,14 @@ export function approvalNeeded(
     summary: summarize(definitions[0], scope),
     summarized: gatingOf(definitions[0])?.summary !== undefined,
     afterUnknown: inDoubt,
+    afterUntrusted: asking.length === 0 && tightened.length > 0,
   };
+}
+
+/** Who confirms a call that text from outside keeps from being spared. With nobody named, an admin does. */
+export function whenUntrusted(tool: ToolSpec): { by: string[]; timeout?: number } | undefined {
+  const rule = tool.approval?.whenUntrusted ?? gatingOf(tool) ?? { by: [] };
+  return canBeSpared(tool) && "by" in rule ? rule : undefined;
 }
 
 /**

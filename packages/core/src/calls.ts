@@ -22,6 +22,8 @@ export interface Call {
   /** Its effect may have happened, and nobody knows yet. */
   inDoubt?: boolean;
   wait?: Event<"call.waiting">;
+  /** How often it has waited for its user's consent, and got it. */
+  consents?: number;
   /** Why the last attempt came to nothing, and how many have. */
   failure?: Event<"call.failed">;
   failures?: number;
@@ -37,7 +39,11 @@ export function changeCall(call: Call, event: Extract<Event, { callId: string }>
     case "call.started":
       return { started: event, inDoubt: event.effect !== "read", failure: undefined };
     case "call.waiting":
-      return { wait: event };
+      return { wait: event, inDoubt: call.inDoubt && !event.refused };
+    case "call.consented":
+      return { wait: undefined, consents: (call.consents ?? 0) + 1 };
+    case "call.nested":
+      return {};
     case "call.failed":
       return { failure: event, failures: (call.failures ?? 0) + 1, inDoubt: event.inDoubt, wait: undefined };
     case "call.unreconciled":

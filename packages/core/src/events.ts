@@ -1,3 +1,4 @@
+import type { Member } from "./config/groups.ts";
 import type { Json, JsonObject } from "./json.ts";
 import { type Finish, type ModelFailure, textOf, type Usage } from "./model.ts";
 import type { ProblemCode } from "./problems.ts";
@@ -7,6 +8,7 @@ import type {
   Attachment,
   Awaited,
   CallApprovalKind,
+  CallStatus,
   CutReason,
   Effect,
   Entry,
@@ -54,7 +56,14 @@ type AboutCall = { callId: string; tool: string; show?: true };
 
 interface Bodies {
   /** Opens a session that starts where another stood, at the end of the run `runId`. */
-  "session.forked": { from: string; entries: Entry[]; summary?: string; backlog: Entry[]; messages: Message[] };
+  "session.forked": {
+    from: string;
+    entries: Entry[];
+    summary?: string;
+    backlog: Entry[];
+    messages: Message[];
+    untrusted?: true;
+  };
 
   "input.received": Redacted & {
     kind: RunKind;
@@ -76,6 +85,8 @@ interface Bodies {
     roles: string[];
     tools: string[];
     withheld?: Record<string, Withheld>;
+    /** Those whose servers are asked for their tools before the first step. */
+    groups?: string[];
     limits: Limits;
     /** Tools whose failure fails the run. */
     critical?: string[];
@@ -89,6 +100,16 @@ interface Bodies {
     /** What follows the agent's instructions, such as its rules. Set only where it differs from the run before's. */
     guidance?: string;
   };
+  /**
+   * `tools` join those that the run started with. `members` is all that the servers listed, and is set only where it
+   * differs from the last time. `unavailable` says why a group or a member is missing.
+   */
+  "tools.discovered": {
+    tools: string[];
+    members?: Member[];
+    withheld?: Record<string, Withheld>;
+    unavailable?: Record<string, string>;
+  };
   /** The model reads `text`, or its `excerpt` if it is over its budget, or why there is none. `cause` is for admins. */
   "attachment.read": Redacted &
     Partial<Spent> & { file: Attachment; cause?: string } & ({ text: string; excerpt?: string } | { error: string });
@@ -100,7 +121,7 @@ interface Bodies {
   /** `model` is a name in the config. Only the classifier spends. */
   "run.routed": Partial<Spent> & { tier: Tier; model: string; by: Router; why: string };
   /** `until` is the nearest deadline, when a timer wakes the run if nothing has before. */
-  "run.waiting": { for: { kind: WaitKind; id: string; question?: string }[]; until: number };
+  "run.waiting": { for: { kind: WaitKind; id: string; question?: string; url?: string }[]; until: number };
   /** Something that it waited for has happened, and the run queues for its session again. */
   "run.woken": object;
   /** A driver takes the run up again: after a wait, or from another driver, with `cutStep` inside a model call. */
@@ -180,8 +201,22 @@ interface Bodies {
     /** The value of its tool's `once`. */
     businessKey?: Json;
     undoable?: true;
+    /** What it gives is text from outside. */
+    untrusted?: true;
   };
-  "call.waiting": { callId: string; for: Awaited; until: number };
+  /** With `refused`, neither this attempt nor an earlier one has had an effect. */
+  "call.waiting": { callId: string; for: Awaited; until: number; refused?: true };
+  "call.consented": { callId: string };
+  /** A read that the call `callId` made by itself, as code does. No model saw its result, and that is not kept. */
+  "call.nested": AboutCall & {
+    id: string;
+    input: JsonObject;
+    bound?: JsonObject;
+    rule: string;
+    status: CallStatus;
+    untrusted?: true;
+    costUsd?: number;
+  };
   /** An attempt came to nothing. `inDoubt`: this attempt or an earlier one may still have had its effect. */
   "call.failed": { callId: string; result: Json; inDoubt: boolean; retryAt?: number };
   /** The target was asked whether a call in doubt happened, and its answer settled nothing. */
@@ -208,6 +243,7 @@ interface Bodies {
     lookup?: Json;
     expiresAt?: number;
     afterUnknown?: true;
+    afterUntrusted?: true;
     /** For an outcome: the call that this one was to undo. */
     undoes?: string;
   };

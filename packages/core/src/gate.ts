@@ -1,4 +1,4 @@
-import { type Ask, approvalNeeded, isApproved } from "./approvals.ts";
+import { type Ask, approvalNeeded, type Circumstances, isApproved } from "./approvals.ts";
 import type { Call } from "./calls.ts";
 import type { Config, Tool } from "./config/config.ts";
 import { computeArguments, type Value } from "./config/values.ts";
@@ -27,13 +27,12 @@ export type Verdict =
 
 /**
  * The one check before any call executes. The call is made as `pinned` (the config that its run started with)
- * defines it, and must pass the rules of both that config and the present one. `inDoubt`: an earlier call of this tool,
- * by this user, has an outcome that nobody has settled.
+ * defines it, and must pass the rules of both that config and the present one.
  */
-export function gate(pinned: Config, present: Present, run: Run, call: Call, inDoubt = false): Verdict {
+export function gate(pinned: Config, present: Present, run: Run, call: Call, now: Circumstances = {}): Verdict {
   const tool = pinned.tools.get(call.tool);
   // The same words for a withheld tool as for an invented one, so that the model learns nothing of it.
-  if (!tool || !run.start?.tools.includes(call.tool)) {
+  if (!tool || !run.tools.includes(call.tool)) {
     return deny("offered", `There is no tool named ${JSON.stringify(call.tool)} in this conversation.`);
   }
   if (call.malformed) return fault("schema", call.malformed);
@@ -45,8 +44,18 @@ export function gate(pinned: Config, present: Present, run: Run, call: Call, inD
 
   const whyNot = call.undoes ? whyNotGranted : whyWithheld;
   const withheld = whyNot(pinned, present, tool.name) ?? whyNot(present.config, present, tool.name);
-  if (withheld) return deny(withheld, `${tool.name} is not available to this user.`);
+  return withheld ? notAvailable(withheld, tool.name) : checkCall(pinned, present, tool, call, now);
+}
 
+/** The same check for a call outside any run, as from a page that a user has open. No agent chose it. */
+export function gateOutside(present: Present, call: Call): Verdict {
+  const { config } = present;
+  const withheld = whyNotGranted(config, present, call.tool);
+  if (withheld) return notAvailable(withheld, call.tool);
+  return checkCall(config, present, config.tools.get(call.tool) as Tool, call, {});
+}
+
+function checkCall(pinned: Config, present: Present, tool: Tool, call: Call, now: Circumstances): Verdict {
   return failingClosed(() => {
     const definitions = definitionsOf(tool, present);
     const sendable = prepareArguments(definitions, present, call.input);
@@ -58,7 +67,7 @@ export function gate(pinned: Config, present: Present, run: Run, call: Call, inD
         return fault("lookup", `The facts for this call could not be read from ${tool.lookup.tool}.`);
       sendable.scope = { ...sendable.scope, lookup: call.lookup.result };
     }
-    return checkConditions(definitions, sendable.scope) ?? checkApproval(definitions, present, sendable, call, inDoubt);
+    return checkConditions(definitions, sendable.scope) ?? checkApproval(definitions, present, sendable, call, now);
   });
 }
 
@@ -115,7 +124,7 @@ function checkApproval(
   present: Present,
   sendable: Sendable,
   call: Call,
-  inDoubt: boolean,
+  now: Circumstances,
 ): Verdict {
   const { tool, scope } = sendable;
   const values = definitions.flatMap(({ once }) => (once === undefined ? [] : [evaluate(once, scope)]));
@@ -123,7 +132,7 @@ function checkApproval(
   const keys = values.map((value) => digest(canonicalJson([tool.name, mapStrings(value, String, String)])));
   const once = [...new Set(keys), ...(call.undoes ? [undoKey(call.undoes)] : [])];
 
-  const ask = approvalNeeded(definitions, scope, inDoubt);
+  const ask = approvalNeeded(definitions, scope, now);
   const allowed = { type: "allowed", once, businessKey: values[0], ...sendable } as const;
   if (!ask) return { ...allowed, rule: passedBy(tool) };
   if (isApproved(call, ask, present.deciders)) return { ...allowed, rule: "approval" };
@@ -142,6 +151,10 @@ function failingClosed<Result>(check: () => Result): Result | Refused {
   } catch (error) {
     return deny("error", `This call could not be checked: ${error instanceof Error ? error.message : error}`);
   }
+}
+
+function notAvailable(rule: string, tool: string): Refused {
+  return deny(rule, `${tool} is not available to this user.`);
 }
 
 function deny(rule: string, message: string): Refused {

@@ -1,4 +1,5 @@
 import { type Call, callsOf, changeCall } from "./calls.ts";
+import type { Member } from "./config/groups.ts";
 import { digest } from "./digest.ts";
 import { type Effects, trackEffects } from "./effects.ts";
 import { type Event, type Spent, shownText } from "./events.ts";
@@ -23,6 +24,13 @@ export interface Run {
   /** What the run pinned when it started. */
   start?: Event<"run.started">;
   guidance?: string;
+  /** Those that it started with, and those that it has discovered. */
+  tools: readonly string[];
+  /** What its groups' servers listed, and whether that still stands. */
+  members?: readonly Member[];
+  discovered: boolean;
+  /** The session's files that its tools may open. */
+  files: readonly Attachment[];
   /** The model that routing or a fallback gave it, and those that it fell back from, by their names in the config. */
   model?: string;
   left: readonly string[];
@@ -94,6 +102,9 @@ export function newRun({
     tier,
     undo,
     status: "queued",
+    tools: [],
+    discovered: false,
+    files: [],
     left: [],
     rejections: 0,
     recoveries: 0,
@@ -125,8 +136,11 @@ export function foldRun(run: Run, event: RunEvent): Run {
 function change(run: Run, event: RunEvent): Partial<Run> {
   if (event.type === "call.finished") {
     const weak = event.weak || event.status !== "ok" ? run.weak : weakApartFrom(run, event.tool);
-    return { ...changeCalls(run, event), costUsd: spend(run, event).costUsd, weak };
+    // A server that has its user's consent lists its tools.
+    const discovered = run.discovered && !(event.status === "ok" && run.start?.groups?.includes(event.tool));
+    return { ...changeCalls(run, event), costUsd: spend(run, event).costUsd, weak, discovered };
   }
+  if (event.type === "call.nested") return { costUsd: spend(run, event).costUsd };
   if ("callId" in event) return changeCalls(run, event);
   switch (event.type) {
     case "input.added":
@@ -137,7 +151,9 @@ function change(run: Run, event: RunEvent): Partial<Run> {
     case "context.recalled":
       return { recalled: true };
     case "run.started":
-      return { status: "running", start: event, crashes: 0 };
+      return { status: "running", start: event, tools: event.tools, crashes: 0 };
+    case "tools.discovered":
+      return { tools: [...(run.start?.tools ?? []), ...event.tools], discovered: true, compacted: false };
     case "run.routed":
       return { ...spend(run, event), model: event.model };
     case "run.waiting":

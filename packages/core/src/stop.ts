@@ -53,7 +53,7 @@ export function answered(run: Run): Stop | undefined {
     return mayRetry ? undefined : { reason: "failed", code: "answer_rejected", error: verdict.problem };
   }
   // An answer that passed the agent's own checks is whole, even on the last step.
-  if (reply.toolsOff && !verdict && (calls.length > 0 || start?.tools.length)) return { reason: "max_steps" };
+  if (reply.toolsOff && !verdict && (calls.length > 0 || run.tools.length)) return { reason: "max_steps" };
   return calls.length === 0 ? { reason: "completed" } : undefined;
 }
 

@@ -1,4 +1,5 @@
 import { ADMIN_ROLE, type Config } from "./config/config.ts";
+import { memberName } from "./config/groups.ts";
 import type { Withheld } from "./events.ts";
 import { type Flag, flagIsOn } from "./flags.ts";
 import type { JsonObject } from "./json.ts";
@@ -21,9 +22,8 @@ export function mayUseAgent(config: Config, user: User, agent: string): boolean 
   return config.agents.has(agent) && isGranted(config, user, "agents", agent);
 }
 
-/** The agent's tools, split into agent ∩ user ∩ flags and the rest. */
-export function toolSet(present: Present): { tools: string[]; withheld: Record<string, Withheld> } {
-  const names = present.config.agents.get(present.session.agent)?.tools ?? [];
+/** Some tools, split into agent ∩ user ∩ flags and the rest. */
+export function toolSet(present: Present, names: string[]): { tools: string[]; withheld: Record<string, Withheld> } {
   const reasons = names.map((name) => [name, whyWithheld(present.config, present, name)] as const);
   return {
     tools: reasons.flatMap(([name, reason]) => (reason ? [] : [name])),
@@ -31,17 +31,32 @@ export function toolSet(present: Present): { tools: string[]; withheld: Record<s
   };
 }
 
+/** The tools that an agent names, with each member's group in its place: only its server can say whether it is there. */
+export function namedBy({ agents, tools }: Config, agent: string): string[] {
+  return [...new Set(agents.get(agent)?.tools.map((name) => tools.get(name)?.member?.group ?? name))];
+}
+
+/** To name a group is to name all its members. And whoever has one member may connect to its group. */
 export function whyWithheld(config: Config, present: Present, name: string): Withheld | undefined {
+  const members = Object.keys(config.groups.get(name)?.members ?? {});
+  if (members.some((own) => !whyWithheld(config, present, memberName(name, own)))) return undefined;
+
   const { agent } = present.session;
-  if (!config.agents.get(agent)?.tools.includes(name)) return "agent";
+  if (!namesOf(config, name).some((one) => config.agents.get(agent)?.tools.includes(one))) return "agent";
   return mayUseAgent(config, present.user, agent) ? whyNotGranted(config, present, name) : "role";
 }
 
 /** The user ∩ flags part alone, for a call that no agent chose. */
 export function whyNotGranted(config: Config, present: Present, name: string): Withheld | undefined {
-  const tool = config.tools.get(name);
-  if (!tool || !isGranted(config, present.user, "tools", name)) return "role";
-  return tool.flag === undefined || isOn(config, present, tool.flag) ? undefined : "flag";
+  const names = namesOf(config, name);
+  if (!config.tools.has(name) || !names.some((one) => isGranted(config, present.user, "tools", one))) return "role";
+  const flags = names.flatMap((one) => config.tools.get(one)?.flag ?? []);
+  return flags.every((flag) => isOn(config, present, flag)) ? undefined : "flag";
+}
+
+function namesOf({ tools }: Config, name: string): string[] {
+  const group = tools.get(name)?.member?.group;
+  return group === undefined ? [name] : [name, group];
 }
 
 /** Whether a flag that `config` names is on for the user now. */

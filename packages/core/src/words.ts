@@ -38,7 +38,7 @@ export type ApprovalKind = (typeof APPROVAL_KINDS)[number];
 export const APPROVAL_STATUSES = ["pending", "approved", "rejected", "expired", "withdrawn"] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
 
-export const WAIT_KINDS = ["approval", "user", "timer", "signal", "callback", "retry"] as const;
+export const WAIT_KINDS = ["approval", "user", "timer", "signal", "callback", "retry", "consent"] as const;
 export type WaitKind = (typeof WAIT_KINDS)[number];
 
 /** What a call that has started is waiting for. */
@@ -46,7 +46,9 @@ export type Awaited =
   | { kind: "user"; question: string }
   | { kind: "timer" }
   | { kind: "signal"; name: string; key: string }
-  | { kind: "callback" };
+  | { kind: "callback" }
+  /** The target did nothing, and wants the user to open `url` first. The call is then made again. */
+  | { kind: "consent"; url: string };
 
 /** The rungs for a search that found nothing good, cheapest first. The last has the model ask its user, or say so. */
 export const SEARCH_RUNGS = ["refine", "rerank", "clarify"] as const;

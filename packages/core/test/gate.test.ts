@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { expressionProblem, flagIsOn, gate, toolSet } from "../src/index.ts";
+import { expressionProblem, flagIsOn, gate, namedBy, toolSet } from "../src/index.ts";
 import { callPart, configWith, given, presentWith, replied, started } from "./support.ts";
 
 function judge(tool, input = "{}", present = undefined) {
@@ -18,7 +18,8 @@ test("the tool set is exactly agent ∩ user ∩ flags", () => {
       roles: { first: { agents: ["a"], tools: first }, second: { tools: second }, other: { tools: names } },
       flags: Object.fromEntries(names.map((name) => [name, !switchedOff.includes(name)])),
     });
-    const { tools, withheld } = toolSet(presentWith(config, { roles: ["first", "second", "constructor"] }));
+    const present = presentWith(config, { roles: ["first", "second", "constructor"] });
+    const { tools, withheld } = toolSet(present, namedBy(config, present.session.agent));
     expect(tools).toEqual(listed.filter((name) => [...first, ...second].includes(name) && !switchedOff.includes(name)));
     expect([...tools, ...Object.keys(withheld)].sort()).toEqual(listed);
   });

@@ -35,16 +35,29 @@ export class Connections extends Agent {
   }
 }
 
+export async function guardedAddresses(guard: Guard, name: string, port: number, resolve: Resolve = systemResolve) {
+  const host = name.replace(/^\[|\]$/g, "");
+  const addresses = isIP(host)
+    ? [host]
+    : await resolve(host).catch((cause) => {
+        throw new HttpError("unsent", `Could not find ${name} (${cause.code}).`, { cause });
+      });
+  return passed(guard, { host, port, shown: `${name}:${port}` }, addresses);
+}
+
+function passed(guard: Guard, target: { host: string; port: number; shown: string }, addresses: string[]): string[] {
+  const allowed = addresses.filter((address) => guard({ ...target, address }));
+  if (allowed.length > 0) return allowed;
+  // Without the addresses, which would map the operator's network for a tenant.
+  const message = `${target.shown} is not a public address, and the operator has not allowed it (ARREIO_EGRESS_ALLOW).`;
+  throw new HttpError("forbidden", message);
+}
+
 function guardedPool(origin: URL, guard: Guard, resolve: Resolve): Pool {
   const host = origin.hostname.replace(/^\[|\]$/g, "");
   const port = Number(origin.port) || (origin.protocol === "https:" ? 443 : 80);
-  const passing = (addresses: string[]) => {
-    const passed = addresses.filter((address) => guard({ host, port, address }));
-    if (passed.length > 0) return passed.map((address) => ({ address, family: isIP(address) }));
-    // Without the addresses, which would map the operator's network for a tenant.
-    const message = `${origin.host} is not a public address, and the operator has not allowed it (ARREIO_EGRESS_ALLOW).`;
-    throw new HttpError("forbidden", message);
-  };
+  const passing = (addresses: string[]) =>
+    passed(guard, { host, port, shown: origin.host }, addresses).map((address) => ({ address, family: isIP(address) }));
 
   // A socket looks up names only. It connects to the very answers that were checked, so DNS cannot change its mind.
   if (isIP(host)) passing([host]);

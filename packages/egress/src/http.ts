@@ -1,5 +1,5 @@
 import { type Http, HttpError, type HttpRequest, type HttpResponse } from "@arreio/runtime";
-import { type Attempt, Connections, type Resolve } from "./connections.ts";
+import { type Attempt, Connections, guardedAddresses, type Resolve } from "./connections.ts";
 import { createGuard } from "./guard.ts";
 
 export const MAX_REDIRECTS = 5;
@@ -14,9 +14,11 @@ export interface HttpOptions {
 
 /** The client for every address that a tenant or a model supplies. `close` cuts whatever is still under way. */
 export function createHttp({ allow, resolve }: HttpOptions): Http & { close(): Promise<void> } {
-  const connections = new Connections(createGuard(allow), resolve);
+  const guard = createGuard(allow);
+  const connections = new Connections(guard, resolve);
   return {
     request: (request) => (request.followRedirects && request.method === "GET" ? follow : send)(connections, request),
+    addresses: (host, port) => guardedAddresses(guard, host, port, resolve),
     close: () => connections.destroy(),
   };
 }

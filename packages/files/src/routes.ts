@@ -9,17 +9,16 @@ import {
   Refusal,
   type RouteCaller,
   route,
+  type TenantAccess,
   type TenantTransaction,
   UUID,
   uploadRoute,
 } from "@arreio/runtime";
 import { v7 } from "uuid";
 import { z } from "zod";
-import { bytesPerUser } from "./config.ts";
-import { megabytes } from "./limits.ts";
-import { addFile, contentOf, deleteFile, findFile, listFiles, storedBy } from "./table.ts";
+import { whyNoRoom } from "./room.ts";
+import { addFile, contentOf, deleteFile, findFile, listFiles } from "./table.ts";
 
-const MAX_FILES_PER_USER = 10_000;
 const about = { access: "member", tag: "files" } as const;
 const params = z.object({ id: z.string() });
 
@@ -37,7 +36,7 @@ export const routes = [
       const fresh = v7();
       const user = caller.user?.id;
       const add = async (tx: TenantTransaction) => {
-        if (user !== undefined) await requireRoom(tx, user, body.content.length, bytesPerUser(tenant.config));
+        if (user !== undefined) await requireRoom(tenant, tx, user, body.content.length);
         await addFile(tx, fresh, user, body);
       };
       const id = await once(fresh, (receipt) => tenant.transaction(add, { receipt }));
@@ -106,12 +105,10 @@ export const routes = [
   }),
 ];
 
-async function requireRoom(tx: TenantTransaction, user: string, bytes: number, maxBytes: number): Promise<void> {
+async function requireRoom(tenant: TenantAccess, tx: TenantTransaction, user: string, bytes: number): Promise<void> {
   tx.addUser(user);
-  const stored = await storedBy(tx, user);
-  if (stored.files < MAX_FILES_PER_USER && stored.bytes + bytes <= maxBytes) return;
-  const limit = `${MAX_FILES_PER_USER} files and ${megabytes(maxBytes)}`;
-  throw new Refusal(409, "storage_full", `A user can store ${limit}. Delete some files first.`);
+  const why = await whyNoRoom(tenant, tx, user, bytes);
+  if (why) throw new Refusal(409, "storage_full", why);
 }
 
 function maySee({ isAdmin, user }: RouteCaller, owner: string | null | undefined): boolean {

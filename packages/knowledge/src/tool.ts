@@ -10,7 +10,7 @@ import {
   type SearchRung,
   toolBase,
 } from "@arreio/core";
-import type { ToolType } from "@arreio/runtime";
+import type { ToolCall, ToolOutcome, ToolType } from "@arreio/runtime";
 import { z } from "zod";
 import { collectionIn, mayRead, SECTION } from "./config.ts";
 import { canRerank, type Found, reranked, resultOf, retrieve, type Search } from "./search.ts";
@@ -44,8 +44,9 @@ const schema = toolBase.extend({
   collection: name,
   limit: z.int().min(1).max(MAX_HITS).default(DEFAULT_HITS).describe("The most hits that the model is shown."),
 });
+type Spec = z.infer<typeof schema>;
 
-export const searchTool: ToolType<z.infer<typeof schema>> = {
+export const searchTool: ToolType<Spec> = {
   type: "search",
   schema,
 
@@ -56,25 +57,27 @@ export const searchTool: ToolType<z.infer<typeof schema>> = {
       yield { path: ["input"], message: 'must have the property "query"' };
   },
 
-  async run({ spec, input: { query }, tenant, run, signal }) {
-    // The present settings are used, since the index follows them.
-    const collection = collectionIn(tenant.config, spec.collection);
-    if (!mayRead(collection, run.user) || !mayRead(collectionIn(run.pinned, spec.collection), run.user))
-      return { type: "error", result: "These documents are not available to this user." };
-    if (typeof query !== "string" || query.trim() === "" || query.length > MAX_QUERY_CHARS)
-      return { type: "error", result: `query must be text of 1 to ${MAX_QUERY_CHARS} characters.` };
-
-    const search = { tenant, collection, query, limit: spec.limit, signal };
-    try {
-      const { found, weak, advice } = await climb(search, await retrieve(search), run.rungs);
-      const result = fit(resultOf(search, found), advice, query, run.resultTokens);
-      return { type: "ok", result, weak, costUsd: found.costUsd || undefined };
-    } catch (error) {
-      if (!signal.aborted) throw error;
-      return { type: "lost", cause: "The search was stopped" };
-    }
-  },
+  start: () => ({ run: runSearch }),
 };
+
+async function runSearch({ spec, input: { query }, tenant, run, signal }: ToolCall<Spec>): Promise<ToolOutcome> {
+  // The present settings are used, since the index follows them.
+  const collection = collectionIn(tenant.config, spec.collection);
+  if (!mayRead(collection, run.user) || !mayRead(collectionIn(run.pinned, spec.collection), run.user))
+    return { type: "error", result: "These documents are not available to this user." };
+  if (typeof query !== "string" || query.trim() === "" || query.length > MAX_QUERY_CHARS)
+    return { type: "error", result: `query must be text of 1 to ${MAX_QUERY_CHARS} characters.` };
+
+  const search = { tenant, collection, query, limit: spec.limit, signal };
+  try {
+    const { found, weak, advice } = await climb(search, await retrieve(search), run.rungs);
+    const result = fit(resultOf(search, found), advice, query, run.resultTokens);
+    return { type: "ok", result, weak, costUsd: found.costUsd || undefined };
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return { type: "lost", cause: "The search was stopped" };
+  }
+}
 
 /** Fires the cheapest of `rungs` for a weak search. Reranking needs no step of the model, so another may follow it. */
 async function climb(

@@ -1,6 +1,6 @@
 import type { Draft } from "@arreio/core";
-import type { ToolOutcome } from "./capability.ts";
 import type { Rules } from "./rules.ts";
+import type { ToolOutcome } from "./tool.ts";
 
 /** For a call that was refused because it reached for something forbidden. The agent says whether its run goes on. */
 export function forbiddenCall({ runId, pinned, present }: Rules, kind: "tool" | "address", tool: string): Draft[] {

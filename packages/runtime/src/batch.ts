@@ -123,6 +123,8 @@ export class Batch {
     if (event.type === "approval.decided") {
       const request = this.state.approvals.find(({ approvalId }) => approvalId === event.approvalId);
       if (request?.kind === "outcome") this.#noteVerdict(event.callId, event.status === "approved", request.undoes);
+    } else if (event.type === "call.consented") {
+      this.#doneWaiting.push(event.callId);
     } else if (event.type === "call.finished" || event.type === "call.failed") {
       const call = run?.calls.find(({ id }) => id === event.callId);
       if (call?.wait) this.#doneWaiting.push(call.id);

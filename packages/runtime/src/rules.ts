@@ -1,4 +1,12 @@
-import { type Agent, type Config, canonicalJson, type GuardRule, type Present, type Run } from "@arreio/core";
+import {
+  type Agent,
+  type Config,
+  canonicalJson,
+  type GuardRule,
+  type Present,
+  type Run,
+  withMembers,
+} from "@arreio/core";
 import type { SessionRef } from "./ports/journal.ts";
 import type { Ports } from "./ports/ports.ts";
 import type { Guidance } from "./ports/sources.ts";
@@ -21,7 +29,7 @@ export interface Rules {
 export async function loadRules(
   { rulebook, health, sources }: Ports,
   session: SessionRef,
-  run: Pick<Run, "id" | "agent" | "user" | "start" | "undo"> & Partial<Pick<Run, "calls">>,
+  run: Pick<Run, "id" | "agent" | "user" | "start" | "undo"> & Partial<Pick<Run, "calls" | "members">>,
 ): Promise<Rules> {
   const configVersion = (run.start ?? run.undo)?.configVersion;
   const { pinned, secrets, tenant, ...present } = await rulebook.load(session.tenant, run.user, configVersion);
@@ -34,12 +42,17 @@ export async function loadRules(
   return {
     runId: run.id,
     session,
-    pinned,
+    pinned: withMembers(pinned, run.members),
     secrets,
     tenant,
     guidance: run.start || run.undo ? [] : await sources.guidance(tenant, run.agent),
     p95Ms: !run.start && pinned.agents.get(run.agent)?.whenSlow ? health.p95Ms(session.tenant, run.agent) : undefined,
-    present: { ...present, deciders, session: { id: session.id, agent: run.agent } },
+    present: {
+      ...present,
+      config: withMembers(present.config, run.members),
+      deciders,
+      session: { id: session.id, agent: run.agent },
+    },
   };
 }
 

@@ -1,13 +1,15 @@
-import { findRun, type JournalEvent, undoInput } from "@arreio/core";
+import { type Call, findRun, gateOutside, type JournalEvent, type JsonObject, newRun, undoInput } from "@arreio/core";
+import { gatedRead } from "./act/gated-read.ts";
 import { Host } from "./host.ts";
 import { addInput, type Input, roomFor, screenInput } from "./inputs.ts";
-import { cancel, decide, type Ruling, wakeDue } from "./interventions.ts";
+import { cancel, decide, type Ruling, wakeDue, wakeRun } from "./interventions.ts";
 import { readRun } from "./past.ts";
 import { Gone, type Receipt, type SessionRef, type TenantRef } from "./ports/journal.ts";
 import type { Signal } from "./ports/ledger.ts";
 import type { Ports } from "./ports/ports.ts";
 import { loadRules } from "./rules.ts";
 import { deliver, NotWaiting } from "./signals.ts";
+import type { Reading } from "./tool.ts";
 
 /** Waiters that a signal may find to have just stopped waiting, before it is kept for the next. */
 const MAX_MISSED_WAITERS = 100;
@@ -23,11 +25,15 @@ export interface Accepted extends Placed {
   known?: JournalEvent[];
 }
 
-/** What a job holds. `replaces` is the dead driver that it takes over from, and `due` the time of a timer. */
+/**
+ * What a job holds. `replaces` is the dead driver that it takes over from, `due` the time of a timer, and `run` one
+ * for which a signal has been kept.
+ */
 export interface WakeUp {
   session: SessionRef;
   replaces?: string;
   due?: number;
+  run?: string;
 }
 
 /** A receipt's `result` for an input. */
@@ -124,17 +130,33 @@ export class Runtime {
     throw new Error(`${MAX_MISSED_WAITERS} calls stopped waiting while one signal was being placed.`);
   }
 
+  /** A read for a user, outside any run. It passes the gate, and is in no journal. */
+  async read(
+    session: SessionRef,
+    { user, agent, tool, input }: { user: string; agent: string; tool: string; input: JsonObject },
+    signal: AbortSignal,
+  ): Promise<Reading> {
+    const ports = this.#ports;
+    const id = ports.clock.newId();
+    const run = newRun({ type: "input.received", runId: id, kind: "agent", agent, user, text: "", at: 0 });
+    const rules = await loadRules(ports, session, run);
+    const judge = (call: Call) => gateOutside(rules.present, call);
+    const { status, result } = await gatedRead(ports, { run, rules }, { id, tool, input }, judge, signal);
+    return { status, result };
+  }
+
   /**
    * Runs a job, which may come twice, late or for nothing: only a session that needs a driver gets one. The job is
    * spent once this resolves, since the claim is then the wake-up. `done` settles when the driver stops.
    */
-  async wake({ session, replaces, due = 0 }: WakeUp): Promise<{ done?: Promise<void> }> {
+  async wake({ session, replaces, due = 0, run }: WakeUp): Promise<{ done?: Promise<void> }> {
     try {
       await this.#ports.rulebook.check(session.tenant);
       // A timer goes by the database's clock, which may be ahead of this one.
-      return await this.host.write(session, { drive: true, replaces }, (batch) =>
-        wakeDue(batch, Math.max(due, batch.now)),
-      );
+      return await this.host.write(session, { drive: true, replaces }, (batch) => {
+        wakeDue(batch, Math.max(due, batch.now));
+        if (run) wakeRun(batch, run);
+      });
     } catch (error) {
       if (error instanceof Gone) return {};
       throw error;

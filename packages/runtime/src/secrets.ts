@@ -1,4 +1,13 @@
-import { type Json, mapStrings, type SecretValue } from "@arreio/core";
+import {
+  evaluate,
+  isExpression,
+  isSecret,
+  type Json,
+  mapStrings,
+  type Scope,
+  type SecretValue,
+  type Value,
+} from "@arreio/core";
 
 /** Anything shorter turns up by chance in ordinary text, and replacing it would both garble that and reveal it. */
 const MIN_REDACTED_CHARS = 4;
@@ -10,6 +19,14 @@ export function reveal(secrets: Secrets, { secret, prefix = "" }: SecretValue): 
   const value = secrets.get(secret);
   if (value === undefined) throw new Error(`The secret "${secret}" is not set.`);
   return prefix + value;
+}
+
+/** Gives a config value's literal, secret or computed value. Throws if it has none. */
+export function resolver(secrets: Secrets, scope: Scope): (value: Value) => Json {
+  return (value) => {
+    if (isSecret(value)) return reveal(secrets, value);
+    return isExpression(value) ? evaluate(value.expr, scope) : value;
+  };
 }
 
 const spellingsCache = new WeakMap<Secrets, string[]>();

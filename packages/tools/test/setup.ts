@@ -37,7 +37,9 @@ export async function setup(handle = (_request, response) => response.end("fine"
       return `${value.prefix ?? ""}hunter2\n`;
     };
     const spec = httpTool.schema.parse(config(keys));
-    return httpTool.run({ id: "call_1", spec, input, vars: { erp, ...vars }, resolve, signal, http, ...more });
+    return httpTool
+      .start({})
+      .run({ id: "call_1", spec, input, vars: { erp, ...vars }, resolve, signal, http, ...more });
   };
   return { call, requests, erp, port, http };
 }

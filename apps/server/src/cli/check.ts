@@ -6,6 +6,7 @@ import { Configs } from "../config/configs.ts";
 import { InvalidConfig, readDocument } from "../config/document.ts";
 import { formatPath } from "../issues.ts";
 import { type OperatorModel, readOperatorModel } from "../settings.ts";
+import { Toolbox } from "../tools/toolbox.ts";
 import { type Findings, reportFindings } from "./config-file.ts";
 import { readConfigSource } from "./config-source.ts";
 import { literalKeys } from "./literal-keys.ts";
@@ -37,7 +38,7 @@ function examineBytes(bytes: Uint8Array): Findings & { document?: ConfigDocument
   const cost: Models["cost"] = (provider, ...rest) =>
     provider === UNSEEN.endpoint ? 0 : models.cost(provider, ...rest);
   try {
-    const { document } = new Configs(cost, operatorModel ?? UNSEEN).check(bytes);
+    const { document } = new Configs(new Toolbox({}), cost, operatorModel ?? UNSEEN).check(bytes);
     const { lineOf } = readDocument(bytes);
     const found = [...literalKeys(document), ...(operatorModel ? [] : borrowedTiers(document))];
     const notes = found.map(({ path, message }) => ({ path: formatPath(path), message, line: lineOf(path) }));

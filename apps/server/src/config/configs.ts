@@ -1,6 +1,7 @@
 import {
   type Config,
   type ConfigDocument,
+  type ConfigProblem,
   checkConfig,
   compileConfig,
   configSchema,
@@ -13,28 +14,27 @@ import type { ConfigEffects } from "@arreio/store";
 import { z } from "zod";
 import { type FieldProblem, formatPath, parseFields } from "../issues.ts";
 import type { OperatorModel } from "../settings.ts";
-import { builtInTools, toolProblems, toolSchemas } from "../toolbox.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { InvalidConfig, readDocument } from "./document.ts";
 import { agentKeys, sectionEffects, sectionProblems, sectionsOf, topKeys } from "./sections.ts";
 
 const MAX_REPORTED_PROBLEMS = 50;
 
-const schema = configSchema(toolSchemas, topKeys, agentKeys);
-
-export function configJsonSchema(): object {
-  return { title: "Arreio tenant config", ...z.toJSONSchema(schema, { io: "input" }) };
-}
-
 /** Reads tenants' configs as this server understands them. */
 export class Configs {
+  readonly #toolbox: Toolbox;
+  readonly #schema: ReturnType<typeof configSchema>;
   readonly #provided: Provided;
 
-  constructor(cost: Models["cost"], operatorModel: OperatorModel | undefined) {
+  constructor(toolbox: Toolbox, cost: Models["cost"], operatorModel: OperatorModel | undefined) {
+    this.#toolbox = toolbox;
+    const types = [...toolbox.types.values()].map(({ schema }) => schema);
+    this.#schema = configSchema(types, topKeys, agentKeys);
     const tiers = operatorModel
       ? TIERS.map((tier) => [tier, { provider: OPERATOR_PROVIDER, name: operatorModel.name }])
       : [];
     this.#provided = {
-      tools: builtInTools,
+      tools: toolbox.provided,
       models: Object.fromEntries(tiers),
       cost(model, { providers }, usage) {
         const provider = model.provider === OPERATOR_PROVIDER ? operatorModel?.endpoint : providers[model.provider];
@@ -44,8 +44,18 @@ export class Configs {
     };
   }
 
-  /** Throws `InvalidConfig`. `written` is the document as its author gave it, which is what gets stored. */
-  check(bytes: Uint8Array): { written: JsonObject; document: ConfigDocument } {
+  jsonSchema(): object {
+    return { title: "Arreio tenant config", ...z.toJSONSchema(this.#schema, { io: "input" }) };
+  }
+
+  /**
+   * Throws `InvalidConfig`. `written` is the document as its author gave it, which is what gets stored. `lacks` is what
+   * only a running server can tell.
+   */
+  check(
+    bytes: Uint8Array,
+    lacks?: (document: ConfigDocument) => ConfigProblem[],
+  ): { written: JsonObject; document: ConfigDocument } {
     const { value, lineOf } = readDocument(bytes);
     const refuse = (problems: FieldProblem[]) =>
       new InvalidConfig(
@@ -54,11 +64,12 @@ export class Configs {
           .map(({ path, message }) => ({ path: formatPath(path), message, line: lineOf(path) })),
       );
 
-    const parsed = parseFields(schema, value);
+    const parsed = parseFields(this.#schema, value);
     if (parsed.problems) throw refuse(parsed.problems);
     const problems = [
       ...checkConfig(parsed.data, this.#provided),
-      ...toolProblems(parsed.data),
+      ...this.#toolbox.problems(parsed.data),
+      ...(lacks?.(parsed.data) ?? []),
       ...sectionProblems(parsed.data),
     ];
     if (problems.length > 0) throw refuse(problems);
@@ -67,12 +78,12 @@ export class Configs {
 
   /** For a document that passed `check` when it was stored. */
   compile(version: number, written: JsonObject): Config {
-    const document = schema.parse(written);
+    const document = this.#schema.parse(written);
     return compileConfig(version, document, this.#provided, sectionsOf(document));
   }
 
   /** What must commit with `document`, as it takes the place of the stored one `before`. */
   effects(document: ConfigDocument, before: JsonObject): ConfigEffects {
-    return sectionEffects(document, schema.parse(before), Date.now());
+    return sectionEffects(document, this.#schema.parse(before), Date.now());
   }
 }

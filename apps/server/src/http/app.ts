@@ -18,6 +18,7 @@ import { effectRoutes } from "./routes/effects.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { flagRoutes } from "./routes/flags.ts";
 import { healthRoutes } from "./routes/health.ts";
+import { pageRoutes } from "./routes/pages.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { secretRoutes } from "./routes/secrets.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
@@ -42,6 +43,7 @@ const V1_ROUTES = [
   approvalRoutes,
   signalRoutes,
   capabilityRoutes,
+  pageRoutes,
 ];
 
 /** Room for a percent-encoded user id. */
@@ -69,7 +71,7 @@ export async function createApp(services: Services, servesApi: boolean): Promise
 
   if (servesApi) {
     allowPreflights(app);
-    await describeApi(app);
+    await describeApi(app, services.configs);
     const v1 = async (scope: App) => {
       guard(scope, services);
       for (const routes of V1_ROUTES) routes(scope, services);

@@ -3,7 +3,7 @@ import swagger from "@fastify/swagger";
 import swaggerUi from "@fastify/swagger-ui";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
 import { z } from "zod";
-import { configJsonSchema } from "../config/configs.ts";
+import type { Configs } from "../config/configs.ts";
 import { VERSION } from "../root.ts";
 import type { Access, App } from "./access.ts";
 
@@ -25,7 +25,7 @@ const tenantHeaders = {
 const postHeaders = { "Idempotency-Key": optionalHeader("A repeat returns the first request's resource.") };
 
 /** Serves the API's description, made from the routes' own schemas. It must come before the routes. */
-export async function describeApi(app: App): Promise<void> {
+export async function describeApi(app: App, configs: Configs): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: "3.1.0",
@@ -63,5 +63,5 @@ export async function describeApi(app: App): Promise<void> {
   });
   await app.register(swaggerUi, { routePrefix: "/docs", theme: { title: "Arreio API" } });
   app.get("/openapi.json", { schema: { hide: true } }, async () => app.swagger());
-  app.get("/config.schema.json", { schema: { hide: true } }, async () => configJsonSchema());
+  app.get("/config.schema.json", { schema: { hide: true } }, async () => configs.jsonSchema());
 }

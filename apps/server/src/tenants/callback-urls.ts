@@ -16,11 +16,13 @@ export class CallbackUrls {
     this.base = base;
   }
 
-  /** Nothing, if this process cannot know the address. */
+  /** The address of a route under /v1. Nothing, if this process cannot know it. */
+  under(path: string): string | undefined {
+    return this.base && `${this.base.replace(/\/+$/, "")}/v1/${path}`;
+  }
+
   of({ tenant }: SessionRef, callId: string): string | undefined {
-    return (
-      this.base && `${this.base.replace(/\/+$/, "")}/v1/callbacks/${tenant.id}/${callId}/${this.#sign(tenant, callId)}`
-    );
+    return this.under(`callbacks/${tenant.id}/${callId}/${this.#sign(tenant, callId)}`);
   }
 
   verify(tenant: TenantRef, callId: string, signature: string): boolean {

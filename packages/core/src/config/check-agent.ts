@@ -7,11 +7,12 @@ import type { ConfigDocument } from "./schema.ts";
 export function* agentProblems(
   path: Path,
   agent: Agent,
+  knownTools: string[],
   document: ConfigDocument,
   provided: Provided,
 ): Generator<ConfigProblem> {
   const { tools, limits, context, routing } = agent;
-  yield* dangling([...path, "tools"], tools, "tool", Object.keys({ ...provided.tools, ...document.tools }));
+  yield* dangling([...path, "tools"], tools, "tool", knownTools);
   const repeated = tools.findIndex((tool, index) => tools.indexOf(tool) !== index);
   if (repeated >= 0) yield { path: [...path, "tools", repeated], message: "is listed twice" };
   const stranger = context.keepTools.findIndex((tool) => !tools.includes(tool));

@@ -1,6 +1,7 @@
 import { expressionProblem } from "../expressions.ts";
 import { agentProblems } from "./check-agent.ts";
-import { ADMIN_ROLE, gatingOf, type Provided, REQUESTER } from "./config.ts";
+import { ADMIN_ROLE, canBeSpared, gatingOf, type Provided, REQUESTER } from "./config.ts";
+import { withNamedMembers } from "./groups.ts";
 import { modelSchema } from "./input-schema.ts";
 import { type ConfigProblem, dangling, type Path, unusableSchema } from "./problem.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
@@ -12,7 +13,7 @@ export function checkConfig(document: ConfigDocument, provided: Provided): Confi
 }
 
 function* problems(document: ConfigDocument, provided: Provided): Generator<ConfigProblem> {
-  const tools = Object.keys({ ...provided.tools, ...document.tools });
+  const tools = withNamedMembers({ ...provided.tools, ...document.tools }).map(({ name }) => name);
   const models = Object.keys({ ...provided.models, ...document.models });
   const roles = [ADMIN_ROLE, ...Object.keys(document.roles)];
 
@@ -21,9 +22,15 @@ function* problems(document: ConfigDocument, provided: Provided): Generator<Conf
     if (fallback === name) yield { path: ["models", name, "fallback"], message: "must name another model" };
     if (fallback !== undefined) yield* dangling(["models", name, "fallback"], fallback, "model", models);
   }
-  for (const [name, tool] of Object.entries(document.tools)) yield* toolProblems(["tools", name], tool, document);
+  const declared = withNamedMembers(document.tools);
+  const specs = new Map(declared.map(({ name, spec }) => [name, spec]));
+  for (const { name, spec, path, member } of declared) {
+    if (member && tools.indexOf(name) !== tools.lastIndexOf(name))
+      yield { path, message: `goes by the name ${name}, as another tool does` };
+    yield* toolProblems(path, spec, specs, document);
+  }
   for (const [name, agent] of Object.entries(document.agents))
-    yield* agentProblems(["agents", name], agent, document, provided);
+    yield* agentProblems(["agents", name], agent, tools, document, provided);
   for (const role of Object.keys(document.budgets?.user?.byRole ?? {}))
     yield* dangling(["budgets", "user", "byRole", role], role, "role", roles);
 
@@ -37,18 +44,28 @@ function* problems(document: ConfigDocument, provided: Provided): Generator<Conf
   yield* dangling(["defaultRoles"], document.defaultRoles, "role", roles);
 }
 
-function* toolProblems(path: Path, tool: ToolSpec, document: ConfigDocument): Generator<ConfigProblem> {
+function* toolProblems(
+  path: Path,
+  tool: ToolSpec,
+  tools: Map<string, ToolSpec>,
+  document: ConfigDocument,
+): Generator<ConfigProblem> {
   if (tool.effect === "irreversible" && !tool.approval) {
     const message = 'is required for an irreversible tool: { by: [a role] }, or { waived: "the reason" }';
     yield { path: [...path, "approval"], message };
   }
-  if (tool.approval && "by" in tool.approval) {
-    const deciders = [ADMIN_ROLE, REQUESTER, ...Object.keys(document.roles)];
-    yield* dangling([...path, "approval", "by"], tool.approval.by, "role", deciders);
+  const deciders = [ADMIN_ROLE, REQUESTER, ...Object.keys(document.roles)];
+  yield* dangling([...path, "approval", "by"], gatingOf(tool)?.by ?? [], "role", deciders);
+  const whenUntrusted = tool.approval?.whenUntrusted;
+  if (whenUntrusted && "by" in whenUntrusted)
+    yield* dangling([...path, "approval", "whenUntrusted", "by"], whenUntrusted.by, "role", deciders);
+  if (whenUntrusted && !canBeSpared(tool)) {
+    const message = "does nothing here: it is for an irreversible tool that has unless or waived";
+    yield { path: [...path, "approval", "whenUntrusted"], message };
   }
   if (tool.flag !== undefined) yield* dangling([...path, "flag"], tool.flag, "flag", Object.keys(document.flags));
 
-  yield* relationProblems(path, tool, new Map(Object.entries(document.tools)));
+  yield* relationProblems(path, tool, tools);
 
   yield* inputProblems([...path, "input"], tool);
   yield* unusableSchema([...path, "check", "schema"], tool.check?.schema);
@@ -64,7 +81,8 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
     if (!related) continue;
     yield* dangling([...path, key, "tool"], related.tool, "tool", [...tools.keys()]);
     const other = tools.get(related.tool);
-    if (!other) continue;
+    if (other?.members) yield { path: [...path, key, "tool"], message: "must name one tool, and not a server of them" };
+    if (!other || other.members) continue;
 
     const plainRead = other.effect === "read" && !other.lookup && !other.callback && !gatingOf(other);
     if (key === "undo" ? other.effect === "read" : !plainRead) {
@@ -84,7 +102,11 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
     yield { path: [...path, "lookup"], message: "is required, since an expression reads it" };
 }
 
-function* inputProblems(path: Path, { input, bind }: ToolSpec): Generator<ConfigProblem> {
+export function* inputProblems(
+  path: Path,
+  { input, bind }: Pick<ToolSpec, "input" | "bind">,
+  foreign = false,
+): Generator<ConfigProblem> {
   const combinator = ["oneOf", "anyOf", "allOf"].find((keyword) => keyword in input);
   if (input.type !== "object") {
     yield { path, message: "must have type: object" };
@@ -94,6 +116,6 @@ function* inputProblems(path: Path, { input, bind }: ToolSpec): Generator<Config
       message: `cannot have ${combinator} at its top level, which providers refuse; move it into a property`,
     };
   } else {
-    yield* unusableSchema(path, modelSchema(input, Object.keys(bind)));
+    yield* unusableSchema(path, modelSchema(input, Object.keys(bind)), foreign);
   }
 }

@@ -1,5 +1,6 @@
 import { type JsonObject, mapStrings } from "../json.ts";
 import type { ToolOffer, Usage } from "../model.ts";
+import { connectingSpec, type Declared, type Member, memberName, memberSpec, withNamedMembers } from "./groups.ts";
 import { modelSchema, type Validate, validatorFor } from "./input-schema.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
 
@@ -14,7 +15,7 @@ export type Budgets = NonNullable<ConfigDocument["budgets"]>;
 export type Provider = ConfigDocument["providers"][string];
 export type Model = ConfigDocument["models"][string];
 export type Agent = ConfigDocument["agents"][string];
-export type Tool = ToolSpec & { name: string; offer: ToolOffer; validate: Validate };
+export type Tool = ToolSpec & Pick<Declared, "name" | "member"> & { offer: ToolOffer; validate: Validate };
 
 /** The entries of each key that a capability adds. Only that capability knows their shape. */
 export type Sections = ReadonlyMap<string, ReadonlyMap<string, unknown>>;
@@ -25,6 +26,8 @@ export interface Config {
   providers: ReadonlyMap<string, Provider>;
   models: ReadonlyMap<string, Model>;
   tools: ReadonlyMap<string, Tool>;
+  /** As they were written. Under a group's name, `tools` has the one that asks for consent. */
+  groups: ReadonlyMap<string, ToolSpec>;
   agents: ReadonlyMap<string, Agent>;
   roles: ReadonlyMap<string, ConfigDocument["roles"][string]>;
   defaultRoles: string[];
@@ -48,19 +51,30 @@ export function gatingOf(tool: ToolSpec | undefined) {
   return tool?.approval && "by" in tool.approval ? tool.approval : undefined;
 }
 
+/** Whether some irreversible call of a tool can go ahead with nobody asked. Text from outside ends that. */
+export function canBeSpared(tool: ToolSpec): boolean {
+  const gating = gatingOf(tool);
+  return tool.effect === "irreversible" && (!gating || gating.unless !== undefined);
+}
+
+export function isUntrusted(tool: string, ...configs: Config[]): boolean {
+  return configs.some(({ tools }) => tools.get(tool)?.untrusted);
+}
+
 export function compileConfig(
   version: number,
   document: ConfigDocument,
   provided: Provided,
   sections: Sections = new Map(),
 ): Config {
-  const tools = Object.entries({ ...provided.tools, ...document.tools });
+  const tools = withNamedMembers({ ...provided.tools, ...document.tools });
   const models = new Map(Object.entries({ ...provided.models, ...document.models }));
   return {
     version,
     providers: new Map(Object.entries(document.providers)),
     models,
-    tools: new Map(tools.map(([name, spec]) => [name, compileTool(name, spec)])),
+    tools: new Map(tools.map((tool) => [tool.name, compileTool(tool)])),
+    groups: new Map(tools.flatMap(({ name, spec }) => (spec.members ? [[name, spec]] : []))),
     agents: new Map(Object.entries(document.agents)),
     roles: new Map(Object.entries(document.roles)),
     defaultRoles: document.defaultRoles,
@@ -75,7 +89,35 @@ export function compileConfig(
   };
 }
 
-function compileTool(name: string, spec: ToolSpec): Tool {
+const extended = new WeakMap<readonly Member[], WeakMap<Config, Config>>();
+
+/** A config with the tools that its groups' servers listed. None of them takes the name of another tool. */
+export function withMembers(config: Config, members: readonly Member[] | undefined): Config {
+  if (!members?.length) return config;
+  const byConfig = extended.get(members) ?? new WeakMap<Config, Config>();
+  extended.set(members, byConfig);
+  const known = byConfig.get(config);
+  if (known) return known;
+
+  const tools = new Map(config.tools);
+  for (const listed of members) {
+    const group = config.groups.get(listed.group);
+    const name = memberName(listed.group, listed.name);
+    if (!group || (tools.has(name) && !isMember(tools.get(name), listed))) continue;
+    const member = { group: listed.group, name: listed.name };
+    tools.set(name, compileTool({ name, member, spec: memberSpec(group, listed.name, listed) }));
+  }
+  const result = { ...config, tools };
+  byConfig.set(config, result);
+  return result;
+}
+
+export function isMember(tool: Tool | undefined, { group, name }: Member): boolean {
+  return tool?.member?.group === group && tool.member.name === name;
+}
+
+function compileTool({ name, member, spec: written }: Omit<Declared, "path">): Tool {
+  const spec = written.members ? connectingSpec(written) : written;
   const schema = modelSchema(spec.input, Object.keys(spec.bind));
   const offer = {
     name,
@@ -87,9 +129,10 @@ function compileTool(name: string, spec: ToolSpec): Tool {
   return {
     ...spec,
     name,
+    member,
     offer,
     validate(input) {
-      validate ??= validatorFor(schema);
+      validate ??= validatorFor(schema, { foreign: member !== undefined });
       return validate(input);
     },
   };

@@ -22,9 +22,12 @@ const regExp = Object.assign(
 const metaSchemaChecker = new Ajv2020();
 const validators = new LRUCache({ max: MAX_CACHED_VALIDATORS, memoMethod: compile });
 
-/** Throws if `schema` is not a usable JSON Schema. */
-export function validatorFor(schema: JsonObject): Validate {
-  return validators.memo(JSON.stringify(schema));
+/**
+ * Throws if `schema` is not a usable JSON Schema. An unknown keyword or format is a typo, unless the schema is
+ * `foreign`: written by another server, where the tenant cannot correct it.
+ */
+export function validatorFor(schema: JsonObject, { foreign = false } = {}): Validate {
+  return validators.memo(JSON.stringify([schema, foreign]));
 }
 
 /**
@@ -39,7 +42,7 @@ export function modelSchema({ $schema: _, ...schema }: JsonObject, bound: readon
 }
 
 function compile(source: string): Validate {
-  const schema: JsonObject = JSON.parse(source);
+  const [schema, foreign]: [JsonObject, boolean] = JSON.parse(source);
   // An asynchronous validator returns a promise, which would pass for "valid".
   if (schema.$async) throw new Error("$async is not supported");
   if (!metaSchemaChecker.validateSchema(schema)) throw new Error(describe(metaSchemaChecker.errors));
@@ -50,6 +53,8 @@ function compile(source: string): Validate {
     validateSchema: false,
     allErrors: true,
     ownProperties: true,
+    strictSchema: !foreign,
+    logger: false,
     strictTypes: false,
     strictTuples: false,
     keywords: ["example"],

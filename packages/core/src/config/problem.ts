@@ -7,9 +7,9 @@ export interface ConfigProblem {
   message: string;
 }
 
-export function* unusableSchema(path: Path, schema: JsonObject | undefined): Generator<ConfigProblem> {
+export function* unusableSchema(path: Path, schema: JsonObject | undefined, foreign = false): Generator<ConfigProblem> {
   try {
-    if (schema) validatorFor(schema);
+    if (schema) validatorFor(schema, { foreign });
   } catch (error) {
     yield { path, message: `is not a usable JSON Schema: ${(error as Error).message.replace("strict mode: ", "")}` };
   }

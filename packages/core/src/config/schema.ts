@@ -59,15 +59,25 @@ function relatedCall(scope: string[]) {
   return z.strictObject({ tool: name, input: z.record(z.string(), argument).default({}) });
 }
 
+const deciders = z.strictObject({
+  by: z.array(name).default([]).describe("Roles that may decide. admin always may; requester is the run's user."),
+  timeout: duration("90d").prefault("72h"),
+});
+const waiver = z.strictObject({ waived: z.string().trim().min(1, "must give the reason") });
+
+const whenUntrusted = z
+  .union([deciders, waiver], { error: "must be { by, timeout? } or { waived: the reason }" })
+  .describe("Who confirms an irreversible call that would be spared, once the session holds text from outside.")
+  .optional();
+
 const approval = z.union(
   [
-    z.strictObject({
-      by: z.array(name).default([]).describe("Roles that may decide. admin always may; requester is the run's user."),
-      timeout: duration("90d").prefault("72h"),
+    deciders.extend({
       unless: expression(CONDITION_SCOPE).optional(),
       summary: expression(CONDITION_SCOPE).optional(),
+      whenUntrusted,
     }),
-    z.strictObject({ waived: z.string().trim().min(1, "must give the reason") }),
+    waiver.extend({ whenUntrusted }),
   ],
   { error: "must be { by, timeout?, unless?, summary? } or { waived: the reason }" },
 );
@@ -105,6 +115,7 @@ export const toolBase = z.strictObject({
   resultTokens: tokensPerResult.describe("Replaces the agent's context.resultTokens.").optional(),
   attempts: z.int().min(1).max(20).default(3).describe("Times that a call is tried, where repeating is safe."),
   critical: z.boolean().default(false).describe("If a call fails, so does the run."),
+  untrusted: z.boolean().default(false).describe("Its results hold text from outside, which tightens the gate."),
   flag: name.optional(),
   show: z.boolean().default(false).describe("Lets users see this tool's input and result."),
   timeout: duration("1h").prefault("30s"),
@@ -125,9 +136,18 @@ const origin = z.string().refine((candidate) => URL.canParse(candidate) && new U
   error: "must be an origin with no path, such as https://app.example.com",
 });
 
-export type ToolSpec = z.infer<typeof toolBase>;
+type ToolKeys = z.infer<typeof toolBase>;
+/** With `members`, it is a group: these are what the config says of single ones, by their names at their server. */
+export type ToolSpec = ToolKeys & { members?: Record<string, Partial<ToolKeys>> };
 /** `toolBase`, extended with a literal `type` and that type's keys. */
 export type ToolSpecSchema = z.ZodType<ToolSpec> & z.core.$ZodTypeDiscriminable;
+
+const TOOL_DEFAULTS = toolBase.omit({ type: true, description: true, effect: true }).parse({});
+
+/** Completes the spec of a type that has only some of `toolBase`'s keys. */
+export function withToolDefaults<Keys extends Pick<ToolSpec, "type" | "description" | "effect">>(keys: Keys) {
+  return { ...TOOL_DEFAULTS, ...keys };
+}
 
 export function namedEntries<Entry>(entry: z.ZodType<Entry>, max: number): z.ZodType<Record<string, Entry>> {
   return z

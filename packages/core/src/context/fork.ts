@@ -8,7 +8,7 @@ import { catchUp } from "./history.ts";
 export function inheritance(
   events: readonly Event[],
   runId: string,
-): Pick<Event<"session.forked">, "entries" | "summary" | "backlog" | "messages"> {
+): Pick<Event<"session.forked">, "entries" | "summary" | "backlog" | "messages" | "untrusted"> {
   const { history, runs } = events.reduce(fold, EMPTY_STATE);
   const open = runs.filter(({ status }) => status !== "ended");
   const text = "This conversation was copied from another. Calls that were pending there will have no result here.";
@@ -18,6 +18,7 @@ export function inheritance(
     entries: [...catchUp(history).entries, ...notice],
     summary: history.summary,
     backlog: [...history.backlog],
+    untrusted: history.untrusted || undefined,
     messages: messagesOf(events).filter((message) => !unread.includes(message.runId)),
   };
 }

@@ -1,4 +1,5 @@
 import { BUILT_IN, type Config } from "../config/config.ts";
+import type { Member } from "../config/groups.ts";
 import type { Attachment } from "../words.ts";
 import { type Context, shareOf } from "./context.ts";
 
@@ -9,13 +10,16 @@ export const RECALL = "recall";
 const ATTACHMENTS_SHARE = 0.5;
 
 /** Something from outside the journal that the next request needs, and how many tokens it may take. */
-export type Gathering = { tokens: number } & (
-  | { type: "readAttachment"; file: Attachment }
+export type Gathering =
+  /** `known`: what the session's journal has of an earlier time. */
+  | { type: "discover"; groups: string[]; known: readonly Member[] }
+  | { type: "readAttachment"; tokens: number; file: Attachment }
   /** `shown`: the keys of what was recalled before, and is still in sight. */
-  | { type: "recall"; shown: string[] }
-);
+  | { type: "recall"; tokens: number; shown: string[] };
 
-export function dueGathering(config: Config, { run, agent, window, shown }: Context): Gathering | undefined {
+export function dueGathering(config: Config, { run, agent, history, window, shown }: Context): Gathering | undefined {
+  const groups = run.start?.groups;
+  if (groups && !run.discovered) return { type: "discover", groups, known: history.members ?? [] };
   const { attachmentTokens, recallTokens } = agent.context;
   const file = run.attachments[run.attachmentsRead];
   if (file) {

@@ -1,5 +1,6 @@
+import type { Member } from "../config/groups.ts";
 import type { Run } from "../run.ts";
-import type { Entry, Result } from "../words.ts";
+import type { Attachment, Entry, Result } from "../words.ts";
 
 const MAX_QUOTED_CHARS = 300;
 
@@ -25,9 +26,24 @@ export interface History {
   loaded: readonly string[];
   /** That of the last run to start. */
   guidance?: string;
+  /** What the servers of groups last listed. */
+  members?: readonly Member[];
+  /** The latest files that came with messages, and that no rule masked or blocked. */
+  files: readonly Attachment[];
+  /** Text from outside has been in the context. It stays set, since summaries and the model's own words carry it on. */
+  untrusted: boolean;
 }
 
-export const EMPTY_HISTORY: History = { backlog: [], entries: [], rewrites: 0, late: [], withdrawals: 0, loaded: [] };
+export const EMPTY_HISTORY: History = {
+  backlog: [],
+  entries: [],
+  rewrites: 0,
+  late: [],
+  withdrawals: 0,
+  loaded: [],
+  files: [],
+  untrusted: false,
+};
 
 /** The history as a step of `run` is shown it. */
 export function beforeStep(history: History, run: Run, reminder: string | undefined): History {

@@ -19,7 +19,7 @@ export function offersOf(
   run: Run,
   history: History,
 ): { tools: ToolOffer[]; note?: string } {
-  const all = (run.start?.tools ?? []).flatMap((name) => config.tools.get(name) ?? []);
+  const all = run.tools.flatMap((name) => config.tools.get(name) ?? []);
   const searches =
     all.length > context.maxTools && all.some(({ name, type }) => name === SEARCH_TOOLS && type === BUILT_IN);
   if (!searches) return { tools: all.map(({ offer }) => offer) };

@@ -4,6 +4,7 @@ import { sleep } from "../ports/clock.ts";
 import type { Ports } from "../ports/ports.ts";
 import { classify, summarize } from "./asides.ts";
 import { callModel } from "./call-model.ts";
+import { discover } from "./discover.ts";
 import { readAttachment, recall } from "./gather.ts";
 import type { LiveText } from "./live-text.ts";
 import { ReadAhead } from "./read-ahead.ts";
@@ -49,6 +50,8 @@ export class Actor {
         return stage(await classify(ports, action, signal));
       case "summarize":
         return stage(await summarize(ports, action, signal));
+      case "discover":
+        return stage(...(await discover(ports, action, signal)));
       case "readAttachment":
         return stage(...(await readAttachment(ports, action, signal, () => this.#director.stopRequested(action.run))));
       case "recall":

@@ -1,4 +1,4 @@
-import { type Draft, excerpt, screen } from "@arreio/core";
+import { BLOCKED_FILE, type Draft, excerpt, screen } from "@arreio/core";
 import type { Action, ActionOf } from "../moves.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { Turn } from "../ports/sources.ts";
@@ -41,7 +41,7 @@ export async function readAttachment(
   const { text, redacted, blocked } = screen(agentOf(rules).guardrails.input, redact(rules.secrets, read.text));
   if (blocked) {
     return [
-      { ...about, error: "It matched a rule of this agent." },
+      { ...about, error: BLOCKED_FILE },
       { type: "alert.raised", runId, kind: "input", rule: blocked },
       { type: "stop.requested", runId, reason: "blocked", code: "input_blocked" },
     ];

@@ -1,9 +1,9 @@
 import { type Call, canonicalJson, type Draft, gate, MAX_CALLS_PER_STEP, parseArguments } from "@arreio/core";
-import type { ToolOutcome } from "../capability.ts";
 import type { ActionOf, Passed } from "../moves.ts";
 import { isPlainRead } from "../plan/calls.ts";
 import type { Ports } from "../ports/ports.ts";
 import { agentOf, loadRules } from "../rules.ts";
+import type { ToolOutcome } from "../tool.ts";
 import { sendUnlessBroken } from "./send.ts";
 
 type Written = { name: string; arguments: string };

@@ -1,10 +1,10 @@
 import { type Draft, failedCheck, holds, type Sendable, type Tool, withinBudget } from "@arreio/core";
 import { forbiddenAddress } from "../alerts.ts";
-import type { ToolOutcome } from "../capability.ts";
 import type { ActionOf } from "../moves.ts";
 import { aftermathScope } from "../plan/end-call.ts";
 import { backoffMs, sleep } from "../ports/clock.ts";
 import type { Ports } from "../ports/ports.ts";
+import type { ToolOutcome } from "../tool.ts";
 import { failure } from "./run-call.ts";
 import { send, sendUnlessBroken } from "./send.ts";
 

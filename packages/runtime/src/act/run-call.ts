@@ -1,11 +1,15 @@
 import { type Call, type Draft, MAX_RECOVERIES, type Outcome, review, screen } from "@arreio/core";
 import { forbiddenAddress } from "../alerts.ts";
-import type { ToolOutcome } from "../capability.ts";
 import type { ActionOf, Passed } from "../moves.ts";
 import type { Ports } from "../ports/ports.ts";
 import { retryAt } from "../retries.ts";
 import { outputRules, type Rules } from "../rules.ts";
+import type { ToolOutcome } from "../tool.ts";
+import { NestedReads } from "./nested-reads.ts";
 import { sendUnlessBroken } from "./send.ts";
+
+/** A second may be for more rights than the first. */
+const MAX_CONSENTS = 2;
 
 export type Failure = Extract<ToolOutcome, { type: "error" | "lost" }>;
 
@@ -13,11 +17,27 @@ export type Failure = Extract<ToolOutcome, { type: "error" | "lost" }>;
 export async function runCall(
   ports: Ports,
   action: ActionOf<"runCalls">,
-  { call, sendable }: Passed,
+  passed: Passed,
   stopping: AbortSignal,
   fired: Set<string>,
   early?: Promise<ToolOutcome>,
 ): Promise<Draft[]> {
+  const { call, sendable } = passed;
+  const nested = sendable.tool.effect === "read" ? undefined : new NestedReads(ports, action, call);
+  const sender = { run: action.run, rules: action.rules, read: nested?.read };
+  const outcome = await (early ?? sendUnlessBroken(ports, sender, call.id, sendable, stopping));
+  const reads = nested ? await nested.close() : [];
+  return [...reads, ...recordOf(ports, action, passed, outcome, stopping, fired)];
+}
+
+function recordOf(
+  ports: Ports,
+  action: ActionOf<"runCalls">,
+  { call, sendable }: Passed,
+  outcome: ToolOutcome,
+  stopping: AbortSignal,
+  fired: Set<string>,
+): Draft[] {
   const { run, rules } = action;
   const { runId } = rules;
   const { tool, scope } = sendable;
@@ -30,7 +50,6 @@ export async function runCall(
     ...review(rules.pinned, run, call, outcome, scope),
   });
 
-  const outcome = await (early ?? sendUnlessBroken(ports, action, call.id, sendable, stopping));
   if (outcome.type === "ok") {
     const { result, weak, costUsd } = outcome;
     const drafts: Draft[] = [{ ...finished({ status: "ok", result }), weak: weak && true, costUsd }];
@@ -45,7 +64,11 @@ export async function runCall(
   }
   if (outcome.type === "wait") {
     const until = ports.clock.now() + outcome.timeoutMs;
-    return screenQuestion(rules, { type: "call.waiting", runId, callId: call.id, for: outcome.for, until });
+    const waiting = { type: "call.waiting", runId, callId: call.id, for: outcome.for, until } as const;
+    if (outcome.for.kind !== "consent") return screenQuestion(rules, waiting);
+    if ((call.consents ?? 0) < MAX_CONSENTS) return [{ ...waiting, refused: call.inDoubt ? undefined : true }];
+    const result = "The server still asks for consent, though the user has given it.";
+    return [failure(ports, runId, call, { type: "error", result }, !!call.inDoubt, 0)];
   }
   // A read that was stopped has told us nothing, and whoever comes next may make it again.
   if (tool.effect === "read" && stopping.aborted) return [];

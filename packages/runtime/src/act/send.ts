@@ -1,9 +1,6 @@
 import {
   BUILT_IN,
-  evaluate,
-  isExpression,
   isSecret,
-  type Json,
   type JsonObject,
   MAX_PAUSE_MS,
   resultTokens,
@@ -11,15 +8,22 @@ import {
   searchRungsLeft,
   storedResult,
   type Tool,
-  type Value,
   whyWithheld,
 } from "@arreio/core";
-import type { RunAccess, ToolOutcome } from "../capability.ts";
 import type { Action } from "../moves.ts";
 import type { Ports } from "../ports/ports.ts";
-import { redact, reveal } from "../secrets.ts";
+import { redact, resolver } from "../secrets.ts";
+import type { Reading, RunAccess, ToolOutcome } from "../tool.ts";
 
-type Sender = Pick<Action, "run" | "rules">;
+export type Sender = Pick<Action, "run" | "rules"> & {
+  /** Set where the call may make reads of its own. */
+  read?(tool: string, input: JsonObject, signal: AbortSignal): Promise<Reading>;
+};
+
+/** Whether a tool can be called with no run to wait or stop for it. Of the built-in ones, only the outcome shows that. */
+export function isImmediateRead({ effect, callback, members }: Tool): boolean {
+  return effect === "read" && !callback && !members;
+}
 
 /** As `send`, through the tool's breaker. While that is open an effect waits, and a read fails, to be answered without. */
 export const sendUnlessBroken: typeof send = async (ports, sender, id, sendable, stopping) => {
@@ -54,8 +58,10 @@ export async function send(
   return { ...outcome, result: redact(secrets, outcome.result) };
 }
 
-function accessTo({ journal }: Ports, { run, rules: { pinned, present, session } }: Sender, tool: Tool): RunAccess {
+function accessTo({ journal }: Ports, { run, rules, read }: Sender, tool: Tool, signal: AbortSignal): RunAccess {
+  const { pinned, present, session } = rules;
   const isGranted = (name: string) => !whyWithheld(present.config, present, name);
+  const tools = () => run.tools.filter(isGranted).flatMap((name) => pinned.tools.get(name) ?? []);
   return {
     id: run.id,
     sessionId: session.id,
@@ -64,7 +70,10 @@ function accessTo({ journal }: Ports, { run, rules: { pinned, present, session }
     pinned,
     rungs: searchRungsLeft(run, tool.name),
     resultTokens: resultTokens(pinned, run, tool),
-    tools: () => (run.start?.tools ?? []).filter(isGranted).flatMap((name) => pinned.tools.get(name)?.offer ?? []),
+    tools: () => tools().map(({ offer }) => offer),
+    files: run.files,
+    reads: () => tools().flatMap((other) => (isImmediateRead(other) ? other.offer : [])),
+    read: async (name, input) => read?.(name, input, signal) ?? { status: "denied", result: "A read makes no calls." },
     result: (handle) => storedResult(handle, async (seq) => (await journal.read(session, seq, 1))[0]),
   };
 }
@@ -77,11 +86,7 @@ async function attempt(
   stopping: AbortSignal,
 ): Promise<ToolOutcome> {
   const { rules } = sender;
-  const resolve = (value: Value): Json => {
-    if (isSecret(value)) return reveal(rules.secrets, value);
-    return isExpression(value) ? evaluate(value.expr, scope) : value;
-  };
-
+  const resolve = resolver(rules.secrets, scope);
   const input: JsonObject = { ...scope.input };
   try {
     for (const [name, value] of Object.entries(tool.bind)) if (isSecret(value)) input[name] = resolve(value);
@@ -105,7 +110,7 @@ async function attempt(
       resolve,
       signal,
       tenant: rules.tenant,
-      run: accessTo(ports, sender, tool),
+      run: accessTo(ports, sender, tool, signal),
     });
     if (outcome.type !== "lost" || !signal.aborted) return outcome;
     return {

@@ -6,6 +6,7 @@ import {
   canonicalJson,
   type Draft,
   gate,
+  isUntrusted,
   type Refused,
   type Run,
   type Tool,
@@ -65,8 +66,8 @@ export async function planCalls(
 }
 
 /** A call of any other tool may act, wait or end the run, and must do so before a later call starts. */
-export function isPlainRead({ effect, callback, type }: Tool): boolean {
-  return effect === "read" && !callback && type !== BUILT_IN;
+export function isPlainRead({ effect, callback, type, members }: Tool): boolean {
+  return effect === "read" && !callback && type !== BUILT_IN && !members;
 }
 
 /** The leading calls that are simple reads. They need nothing from the ledger and no intent, and run side by side. */
@@ -83,19 +84,20 @@ export function plainReads(
     if (!fresh || !tool || !isPlainRead(tool)) break;
     const verdict = gate(rules.pinned, rules.present, run, call);
     if (verdict.type !== "allowed") break;
-    started.push(startEvent(run, call, verdict));
+    started.push(startEvent(rules, run, call, verdict));
     passed.push({ call, sendable: verdict });
   }
   return passed.length > 0 ? { started, action: { type: "runCalls", run, rules, calls: passed } } : undefined;
 }
 
 /** Whether a call may be tried now, for the first time or again. An effect in doubt may, only if it is idempotent. */
-function mayTry({ pinned }: Rules, { tool: name, started, inDoubt, failure, failures = 0 }: Call): boolean {
+function mayTry({ pinned }: Rules, call: Call): boolean {
+  const { tool: name, started, inDoubt, failure, failures = 0, consents = 0 } = call;
   const tool = pinned.tools.get(name);
   if (failure && failure.retryAt === undefined) return false;
   if (inDoubt && !tool?.idempotent) return false;
   // A crash uses an attempt up, but a call always gets a second one after it.
-  return !tool || (failures < tool.attempts && (started?.attempt ?? 0) <= tool.attempts);
+  return !tool || (failures < tool.attempts && (started?.attempt ?? 0) - consents <= tool.attempts);
 }
 
 async function giveUp(batch: Batch, rules: Rules, run: Run, call: Call): Promise<Action | undefined> {
@@ -117,7 +119,9 @@ async function judge(batch: Batch, { pinned, present }: Rules, run: Run, call: C
     (batch.state.approvals.some(({ kind, tool }) => kind === "outcome" && tool === call.tool) ||
       (await (await batch.ledger()).inDoubt(run.user, call.tool)));
 
-  const verdict = gate(pinned, present, run, call, inDoubt);
+  // What a call sends was settled by its first attempt, so text that has come since cannot have shaped it.
+  const untrusted = batch.state.history.untrusted && (!call.started || call.started.rule === "approval");
+  const verdict = gate(pinned, present, run, call, { inDoubt, untrusted });
   // Nobody is asked to approve what could not be done anyway.
   const pointless =
     verdict.type === "approval" &&
@@ -137,7 +141,7 @@ async function start(batch: Batch, rules: Rules, run: Run, call: Call, verdict: 
     batch.add(endCall(rules, run, call, { status, result: message }, rule));
     return undefined;
   }
-  batch.add(startEvent(run, call, verdict));
+  batch.add(startEvent(rules, run, call, verdict));
   return { type: "runCalls", run, rules, calls: [{ call, sendable: verdict }] };
 }
 
@@ -152,7 +156,10 @@ async function askAhead(batch: Batch, rules: Rules, run: Run, later: Call[]): Pr
   return undefined;
 }
 
-function startEvent(run: Run, call: Call, { tool, input, bound, rule, once, businessKey }: Allowed): Draft {
+function startEvent({ pinned, present }: Rules, run: Run, call: Call, verdict: Allowed): Draft {
+  const { tool, input, bound, rule, once, businessKey } = verdict;
+  // The result of a `reconcile` may come to stand for the call's own.
+  const sources = [tool.name, ...(tool.reconcile ? [tool.reconcile.tool] : [])];
   return {
     type: "call.started",
     runId: run.id,
@@ -167,6 +174,7 @@ function startEvent(run: Run, call: Call, { tool, input, bound, rule, once, busi
     once: once.length > 0 ? once : undefined,
     businessKey,
     undoable: tool.undo && run.kind !== "undo" ? true : undefined,
+    untrusted: sources.some((name) => isUntrusted(name, pinned, present.config)) || undefined,
   };
 }
 
@@ -177,7 +185,7 @@ function approvalRequest(
   call: Call,
   verdict: Extract<Verdict, { type: "approval" }>,
 ): Draft {
-  const { by, input, summary, timeoutMs, afterUnknown } = verdict.ask;
+  const { by, input, summary, timeoutMs, afterUnknown, afterUntrusted } = verdict.ask;
   return {
     type: "approval.requested",
     runId: run.id,
@@ -192,6 +200,7 @@ function approvalRequest(
     by,
     lookup: call.lookup?.result,
     afterUnknown: afterUnknown || undefined,
+    afterUntrusted: afterUntrusted || undefined,
     expiresAt: batch.now + timeoutMs,
   };
 }

@@ -1,4 +1,15 @@
-import { isOn, limitsFor, mayUseAgent, type Run, routed, scopeOf, tierProblem, toolSet, undoCalls } from "@arreio/core";
+import {
+  isOn,
+  limitsFor,
+  mayUseAgent,
+  namedBy,
+  type Run,
+  routed,
+  scopeOf,
+  tierProblem,
+  toolSet,
+  undoCalls,
+} from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
@@ -14,8 +25,12 @@ export async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<
   if (!agent || !mayUseAgent(pinned, present.user, run.agent)) {
     return stopRun(batch, rules, run, { reason: "blocked", error: "The user may no longer use this agent." });
   }
-  const { tools, withheld } = toolSet(present);
-  const critical = tools.filter((name) => pinned.tools.get(name)?.critical);
+  const { tools: granted, withheld } = toolSet(present, namedBy(pinned, run.agent));
+  const groups = granted.filter((name) => pinned.groups.has(name));
+  const tools = granted.filter((name) => !pinned.groups.has(name));
+  const critical = [...pinned.tools.values()].flatMap(({ name, member, critical }) =>
+    critical && granted.includes(member?.group ?? name) ? name : [],
+  );
   const guidance = rules.guidance.flatMap(({ text, tool }) => (!tool || tools.includes(tool) ? text : [])).join("\n\n");
   batch.add({
     type: "run.started",
@@ -24,6 +39,7 @@ export async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<
     roles,
     tools,
     withheld: Object.keys(withheld).length > 0 ? withheld : undefined,
+    groups: groups.length > 0 ? groups : undefined,
     limits: limitsFor(agent, roles),
     critical: critical.length > 0 ? critical : undefined,
     onFailure: agent.onFailure,

@@ -1,4 +1,4 @@
-import { type Call, type Draft, type Event, MAX_PAUSE_MS, pendingApproval, type Run } from "@arreio/core";
+import { type Call, type Draft, type Event, type Json, MAX_PAUSE_MS, pendingApproval, type Run } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
@@ -14,7 +14,8 @@ export function waitsOf(call: Call, now: number): Wait[] {
   if (approval) return [{ kind: "approval", id: approval.approvalId, until: approval.expiresAt ?? now }];
   if (call.wait) {
     const { for: awaited, until } = call.wait;
-    return [{ kind: awaited.kind, id: call.id, until, ...(awaited.kind === "user" && { question: awaited.question }) }];
+    const question = awaited.kind === "user" && { question: awaited.question };
+    return [{ kind: awaited.kind, id: call.id, until, ...question, ...("url" in awaited && { url: awaited.url }) }];
   }
   const { retryAt = 0 } = call.failure ?? {};
   return retryAt > now ? [{ kind: "retry", id: call.id, until: retryAt }] : [];
@@ -74,16 +75,17 @@ async function endOfWait(
   call: Call,
   wait: Event<"call.waiting">,
 ): Promise<Draft[]> {
-  if (wait.for.kind === "signal" || wait.for.kind === "callback") {
-    const waiter = { runId: run.id, callId: call.id };
-    const outcome = await (await batch.ledger()).takeSignal(topicOf(wait.for, call.id), run.user, waiter);
-    if (outcome) return [endCall(rules, run, call, outcome)];
+  const about = { runId: run.id, callId: call.id };
+  const failed = (result: Json): Draft => ({ type: "call.failed", ...about, result, inDoubt: call.inDoubt ?? false });
+  if (wait.for.kind !== "user" && wait.for.kind !== "timer") {
+    const outcome = await (await batch.ledger()).takeSignal(topicOf(wait.for, call.id), run.user, about);
+    if (outcome && wait.for.kind !== "consent") return [endCall(rules, run, call, outcome)];
+    if (outcome) return [outcome.status === "ok" ? { type: "call.consented", ...about } : failed(outcome.result)];
   }
   if (wait.until > batch.now) return [];
 
   const time = new Date(batch.now).toISOString();
   if (wait.for.kind === "timer")
     return [endCall(rules, run, call, { status: "ok", result: `The time is now ${time}.` })];
-  const result = `The wait timed out at ${time}, with no ${wait.for.kind === "user" ? "answer" : wait.for.kind}.`;
-  return [{ type: "call.failed", runId: run.id, callId: call.id, result, inDoubt: call.inDoubt ?? false }];
+  return [failed(`The wait timed out at ${time}, with no ${wait.for.kind === "user" ? "answer" : wait.for.kind}.`)];
 }

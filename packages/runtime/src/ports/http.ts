@@ -32,6 +32,8 @@ export class HttpError extends Error {
 export interface Http {
   /** Sends the request at most once. Rejects only with an `HttpError`. */
   request(request: HttpRequest): Promise<HttpResponse>;
+  /** For another protocol: those of a host's IP addresses that may be reached. Connect to these, never to the name. */
+  addresses(host: string, port: number): Promise<string[]>;
 }
 
 /** The wait that a response asks for, in either form of `Retry-After`. */

@@ -1,9 +1,9 @@
-import type { Tool } from "@arreio/core";
-import type { ToolCall, ToolOutcome } from "../capability.ts";
 import type { Health } from "../health.ts";
+import type { Inquiry, Listing, ToolCall, ToolOutcome } from "../tool.ts";
 import type { Bus } from "./bus.ts";
 import type { Clock } from "./clock.ts";
 import type { Journal, SessionRef } from "./journal.ts";
+import type { Logger } from "./log.ts";
 import type { Endpoint, Models } from "./models.ts";
 import type { Presence } from "./presence.ts";
 import type { Rulebook } from "./rulebook.ts";
@@ -11,11 +11,6 @@ import type { Sources } from "./sources.ts";
 
 /** The `provider` of the models that the operator gives every tenant. No config can have one of this name. */
 export const OPERATOR_PROVIDER = "(operator)";
-
-export interface Logger {
-  warn(details: object, message: string): void;
-  error(details: object, message: string): void;
-}
 
 /** All of the outside world that the runtime knows. */
 export interface Ports {
@@ -25,7 +20,8 @@ export interface Ports {
   bus: Bus;
   models: Models;
   operatorEndpoint?: Endpoint;
-  runTool(session: SessionRef, call: Omit<ToolCall<Tool>, "http" | "callbackUrl">): Promise<ToolOutcome>;
+  runTool(session: SessionRef, call: Omit<ToolCall, "http" | "callbackUrl">): Promise<ToolOutcome>;
+  listTools(inquiry: Omit<Inquiry, "http">): Promise<Listing>;
   sources: Sources;
   health: Health;
   clock: Clock;

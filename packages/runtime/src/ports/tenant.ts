@@ -16,6 +16,26 @@ export interface TenantAccess extends TenantFacts {
   providers: Providers;
   /** A stored file as text, for an admin's use. Nothing, if there is no such file. */
   readFile(id: string, signal: AbortSignal): Promise<(Attachment & FileText) | undefined>;
+  files: StoredFiles;
+  /** Encrypts and authenticates. The result opens only in this tenant and for the same `place`, and fits in a URL. */
+  seal(text: string, place: string): string;
+  open(sealed: string, place: string): string | undefined;
+  /** The address of a `pageRoute` of this tenant. Nothing, if this process cannot know where it is reached. */
+  pageUrl(path: string): string | undefined;
+}
+
+/** A file on its way in or out. `name` is one line and no path, and `type` is only what its sender said. */
+export interface Transfer {
+  name: string;
+  type: string;
+  content: Buffer;
+}
+
+export interface StoredFiles {
+  /** Nothing, unless the user has such a file. */
+  content(tx: TenantTransaction, user: string, id: string): Promise<Buffer | undefined>;
+  /** Stores a file as the user's own, or says in a sentence why there is no room. */
+  add(tx: TenantTransaction, user: string, file: Transfer): Promise<{ id: string } | { error: string }>;
 }
 
 export interface TransactionOptions {
@@ -39,6 +59,8 @@ export interface TenantTransaction {
   withdraw(subjectId: string): void;
   /** Leaves a task for an entry of the section with this id. It holds ids and nothing else. */
   addTask(section: string, task: Task): void;
+  /** Ends a call's wait for consent, now or when it begins. The call is made again, unless there is a `refusal`. */
+  settleConsent(callId: string, refusal?: string): void;
   /** Has every process read the tenant afresh, and so ask for its guidance again. */
   outdate(): void;
 }

@@ -1,7 +1,9 @@
-import type { User } from "@arreio/core";
+import type { JsonObject, User } from "@arreio/core";
 import type { z } from "zod";
+import type { Http } from "../ports/http.ts";
 import type { Receipt } from "../ports/journal.ts";
-import type { TenantAccess } from "../ports/tenant.ts";
+import type { TenantAccess, Transfer } from "../ports/tenant.ts";
+import type { Reading } from "../tool.ts";
 
 export interface RouteCaller {
   /** As the audit log names it. */
@@ -21,13 +23,6 @@ export interface RunFacts {
   status: string;
 }
 
-/** A file on its way in or out. `name` is one line and no path, and `type` is only what its sender said. */
-export interface Transfer {
-  name: string;
-  type: string;
-  content: Buffer;
-}
-
 /** A request that was authenticated, let in and parsed. */
 export interface RouteRequest<Params, Query, Body> {
   params: Params;
@@ -44,6 +39,11 @@ export interface RouteRequest<Params, Query, Body> {
   once(result: string, write: (receipt: Receipt | undefined) => Promise<unknown>): Promise<string>;
   /** Refuses with 404 unless the run is the caller's own, or the caller is an admin. */
   ownedRun(id: string): Promise<RunFacts>;
+  /**
+   * Calls a read through the gate, with the rights of the caller's user. `session` is what conditions see as that.
+   * Refuses with 403 for a caller with no user, and 429 past the user's rate.
+   */
+  read(session: { id: string; agent: string }, tool: string, input: JsonObject): Promise<Reading>;
 }
 
 /** A capability's route, under /v1. To refuse, `handle` throws a `Refusal`. */
@@ -73,6 +73,39 @@ export type UploadRoute<Answer = unknown> = Omit<Route<unknown, unknown, Transfe
 
 /** It answers with a file, which browsers save and never show. */
 export type DownloadRoute<Params = unknown> = Omit<Route<Params, unknown, unknown, Transfer>, "body" | "response">;
+
+/**
+ * What a browser opens with no credential, at /v1/pages/{tenant} and its `path`. Whatever it needs to trust must be in
+ * its address, sealed.
+ */
+export interface PageRoute<Params = unknown, Query = unknown> {
+  method: "GET" | "POST";
+  path: string;
+  tag: string;
+  summary: string;
+  description?: string;
+  params?: z.ZodObject & z.ZodType<Params>;
+  query?: z.ZodType<Query>;
+  handle(request: PageVisit<Params, Query>): Promise<WebPage>;
+}
+
+export interface PageVisit<Params, Query> extends Pick<RouteRequest<Params, Query, never>, "params" | "query"> {
+  headers: Record<string, string | string[] | undefined>;
+  tenant: TenantAccess;
+  http: Http;
+  signal: AbortSignal;
+}
+
+/** Unless its `headers` say otherwise, it is HTML that may load nothing, run nothing, and is not kept or framed. */
+export interface WebPage {
+  status?: number;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+export function pageRoute<Params, Query>(definition: PageRoute<Params, Query>): PageRoute {
+  return definition;
+}
 
 export function uploadRoute<Answer>({ maxBytes, ...definition }: UploadRoute<Answer>): Route {
   return { ...definition, transfer: { type: "upload", maxBytes } };

@@ -65,6 +65,17 @@ export function publicEvents(event: JournalEvent, seesAll: boolean): PublicEvent
       ];
     case "step.failed":
       return [{ type: "text.reset", runId }];
+    case "tools.discovered":
+      return [
+        { type: "tools.discovered", runId, tools: event.tools, ...(seesAll && { unavailable: event.unavailable }) },
+      ];
+    case "call.nested": {
+      const about = { runId, callId: event.id, parentCallId: event.callId, tool: event.tool };
+      return [
+        { type: "tool.started", ...about, ...(visible && { input: event.input }) },
+        { type: "tool.finished", ...about, status: event.status },
+      ];
+    }
     case "call.started":
       return [
         event.attempt === 1

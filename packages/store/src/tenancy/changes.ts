@@ -1,10 +1,18 @@
-import type { TenantRef, TenantTransaction, TransactionOptions } from "@arreio/runtime";
+import {
+  type Signal,
+  type TenantRef,
+  type TenantTransaction,
+  type TransactionOptions,
+  topicOf,
+  type WakeUp,
+} from "@arreio/runtime";
 import { and, eq, sql } from "drizzle-orm";
 import { v7 } from "uuid";
 import type { Database, Transaction } from "../database/database.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
 import { audit, proposals, tenants, users } from "../database/tables.ts";
 import type { Jobs, SectionTask } from "../jobs/jobs.ts";
+import { findWaiter, keepSignal } from "../journal/ledger.ts";
 
 /** Transactions in one tenant, which may also outdate its caches and leave it tasks. */
 export class Changes {
@@ -33,6 +41,7 @@ export class Changes {
       await claimReceipt(tx, receipt);
 
       const tasks: SectionTask[] = [];
+      const signals: Signal[] = [];
       let outdated = false;
       const change: TenantTransaction = {
         query: <Row>(text: string, params: unknown[] = []) => tx.connection.query(text, params) as Promise<Row[]>,
@@ -50,13 +59,25 @@ export class Changes {
           tx.send(orm.update(proposals).set({ status: "withdrawn", decidedAt: sql`now()` }).where(pending));
         },
         addTask: (section, task) => void tasks.push({ ...task, section }),
+        settleConsent(callId, refusal) {
+          const outcome = { status: refusal === undefined ? "ok" : "error", result: refusal ?? null } as const;
+          signals.push({ topic: topicOf({ kind: "consent" }, callId), outcome });
+        },
         outdate() {
           outdated = true;
         },
       };
       const result = await work(change, tx);
 
-      if (outdated || tasks.length > 0) tx.leave();
+      const wakeUps: WakeUp[] = [];
+      // A run takes its topics in the order of its calls, which is that of their ids.
+      for (const signal of signals.toSorted((a, b) => (a.topic < b.topic ? -1 : 1))) {
+        const waiter = await findWaiter(tx.connection, signal, []);
+        keepSignal(tx.connection, signal);
+        if (waiter) wakeUps.push({ session: { tenant, id: waiter.sessionId }, run: waiter.runId });
+      }
+
+      if (outdated || tasks.length + wakeUps.length > 0) tx.leave();
       if (outdated)
         tx.send(
           orm
@@ -65,6 +86,7 @@ export class Changes {
             .where(thisTenant),
         );
       await this.#jobs.addTasks(tx, tenant, tasks);
+      await this.#jobs.wake(tx, wakeUps);
       return result;
     });
   }

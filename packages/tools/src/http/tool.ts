@@ -4,6 +4,7 @@ import {
   type HttpRequest,
   type HttpResponse,
   retryAfterMs,
+  type ToolCall,
   type ToolOutcome,
   type ToolType,
 } from "@arreio/runtime";
@@ -19,16 +20,18 @@ const GATEWAY_STATUSES = [502, 504];
 export const httpTool: ToolType<HttpSpec> = {
   type: "http",
   schema: httpSchema,
-  async run(call) {
-    let request: HttpRequest;
-    try {
-      request = buildRequest(call);
-    } catch (error) {
-      return { type: "error", result: (error as Error).message };
-    }
-    return call.http.request(request).then((response) => answered(call.spec, response), unanswered);
-  },
+  start: () => ({ run }),
 };
+
+async function run(call: ToolCall<HttpSpec>): Promise<ToolOutcome> {
+  let request: HttpRequest;
+  try {
+    request = buildRequest(call);
+  } catch (error) {
+    return { type: "error", result: (error as Error).message };
+  }
+  return call.http.request(request).then((response) => answered(call.spec, response), unanswered);
+}
 
 async function answered(
   { effect, callback, once, idempotent }: HttpSpec,

@@ -10,6 +10,7 @@ const AWAITED: Record<string, string> = {
   timer: "some time to pass",
   signal: "a signal from another system",
   callback: "a tool to call back",
+  consent: "your consent",
   retry: "the time to try again",
 };
 
@@ -31,10 +32,11 @@ export class Waits {
 
   async begin(runId: string, waits: WaitingFor): Promise<void> {
     const own: Approval[] = [];
-    for (const { kind, id, question } of waits) {
+    for (const { kind, id, question, url } of waits) {
       const approval = kind === "approval" ? await this.#toConfirm(id) : undefined;
       if (approval) own.push(approval);
       if (question) this.#screen.say(`${plain(question)}\n`);
+      if (url) this.#screen.say(`Open this link to connect your account: ${plain(url)}\n`);
       const awaited = approval ? "your confirmation" : (AWAITED[kind] ?? kind);
       this.#screen.remark(`Waiting for ${awaited}${kind === "approval" ? `: ${id}` : ""}`);
     }

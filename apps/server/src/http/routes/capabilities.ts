@@ -1,10 +1,11 @@
 import type { Route, Transfer } from "@arreio/runtime";
 import { capabilities } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
-import type { App } from "../access.ts";
+import { type App, userRequired } from "../access.ts";
 import { once } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { ownedRun } from "../owned.ts";
+import { rateRefusal } from "../rate.ts";
 import { disconnected } from "../sse.ts";
 import {
   DOWNLOAD_RESPONSE,
@@ -47,12 +48,20 @@ function serve(app: App, services: Services, route: Route): void {
       const { caller, params, query } = request;
       const upload = uploads ? requireUpload(request.body) : undefined;
       const body = upload ?? request.body;
+      const signal = disconnected(reply);
       const answer = await route.handle({
         ...{ params, query, body, caller },
         tenant: caller.tenant,
-        signal: disconnected(reply),
+        signal,
         once: (result, write) => once(request, result, write, upload && (() => fingerprint(upload))),
         ownedRun: (id) => ownedRun(services, caller, id),
+        async read({ id, agent }, tool, input) {
+          const { tenant, user } = caller;
+          if (!user) throw userRequired();
+          const waitMs = await services.readLimit(tenant, user.id);
+          if (waitMs !== undefined) throw rateRefusal(reply, waitMs, "made too many queries");
+          return services.runtime.read({ tenant, id }, { user: user.id, agent, tool, input }, signal);
+        },
       });
       return downloads ? sendDownload(reply, answer as Transfer) : reply.code(status).send(answer);
     },

@@ -15,7 +15,7 @@ import type { App, Caller } from "../access.ts";
 const config = { access: "admin" } as const;
 const tags = ["config"];
 
-export function configRoutes(app: App, { store, configs }: Services): void {
+export function configRoutes(app: App, { store, configs, runners }: Services): void {
   // A scope of its own, where a body of any type is read as YAML or JSON.
   app.register(async (scope: App) => {
     scope.removeAllContentTypeParsers();
@@ -29,7 +29,7 @@ export function configRoutes(app: App, { store, configs }: Services): void {
       response: { 200: appliedConfig },
     };
     scope.put("/config", { config, schema, bodyLimit: MAX_CONFIG_BYTES }, async ({ caller, body, headers }, reply) => {
-      const { written, document } = configs.check((body as Buffer | undefined) ?? Buffer.alloc(0));
+      const { written, document } = configs.check((body as Buffer | undefined) ?? Buffer.alloc(0), runners.lacks);
       const ifMatch = headers["if-match"];
       const admin = store.admin(caller.tenant, caller.actor);
       const version = await admin.putConfig(

@@ -18,6 +18,7 @@ import { files } from "../../sources.ts";
 import type { App, Caller } from "../access.ts";
 import { once } from "../idempotency.ts";
 import { idParams, owned, ownedRun, presentRun } from "../owned.ts";
+import { rateRefusal } from "../rate.ts";
 import { disconnected, sendStream, wantsStream } from "../sse.ts";
 
 const config = { access: "member" } as const;
@@ -102,9 +103,7 @@ export function turnRoutes(app: App, services: Services): void {
 
   async function refuseRate({ tenant }: Caller, user: string, reply: FastifyReply): Promise<Refusal | undefined> {
     const waitMs = await services.rateLimit(tenant, user);
-    if (waitMs === undefined) return undefined;
-    reply.header("retry-after", Math.max(1, Math.ceil(waitMs / 1000)));
-    return new Refusal(429, "rate_limited", "This user has started too many runs in the last minute.");
+    return waitMs === undefined ? undefined : rateRefusal(reply, waitMs, "started too many runs");
   }
 
   /** Commits the input, unless the request is a repeat, and answers in the way that was asked for. */

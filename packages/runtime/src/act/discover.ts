@@ -1,0 +1,98 @@
+import {
+  canonicalJson,
+  type Draft,
+  inputProblems,
+  isMember,
+  type Member,
+  memberName,
+  scopeOf,
+  type Tool,
+  toolSet,
+  withMembers,
+} from "@arreio/core";
+import { forbiddenCall } from "../alerts.ts";
+import type { ActionOf } from "../moves.ts";
+import type { Ports } from "../ports/ports.ts";
+import type { Rules } from "../rules.ts";
+import { redact, resolver } from "../secrets.ts";
+import type { Listing } from "../tool.ts";
+
+/** Every turn waits for this, so a slow server is a missing one. Its own `timeout` may be shorter. */
+const MAX_LISTING_MS = 10_000;
+const MAX_MEMBERS = 250;
+const MAX_MEMBER_CHARS = 32_000;
+const MAX_CAUSE_CHARS = 300;
+
+/** Asks the servers of a run's groups for their tools. One that fails costs the run those tools, and nothing else. */
+export async function discover(ports: Ports, action: ActionOf<"discover">, stopping: AbortSignal): Promise<Draft[]> {
+  const { rules, groups, known } = action;
+  const { runId, pinned, present, secrets } = rules;
+  const listings = await Promise.all(
+    groups.map(async (group) => ({ group, ...(await ask(ports, rules, group, stopping)) })),
+  );
+  if (stopping.aborted) return [];
+
+  const unavailable: Record<string, string> = {};
+  const members: Member[] = [];
+  for (const listing of listings) {
+    const { group } = listing;
+    if (listing.type === "failed") unavailable[group] = redact(secrets, listing.cause).slice(0, MAX_CAUSE_CHARS);
+    if (listing.type !== "listed") continue;
+    if (listing.members.length > MAX_MEMBERS) unavailable[group] = `Only its first ${MAX_MEMBERS} tools are used.`;
+    for (const { name, description, input } of listing.members.slice(0, MAX_MEMBERS)) {
+      const member = redact(secrets, { group, name, description, input });
+      const fault = faultOf(member);
+      if (fault) unavailable[memberName(group, member.name)] = fault;
+      else members.push(member);
+    }
+  }
+
+  const config = withMembers(pinned, members);
+  const names = new Set(listings.flatMap(({ group, type }) => (type === "consent" ? group : [])));
+  for (const member of members) {
+    const name = memberName(member.group, member.name);
+    if (isMember(config.tools.get(name), member)) names.add(name);
+  }
+  const { tools, withheld } = toolSet({ ...present, config }, [...names]);
+  const discovered: Draft = {
+    type: "tools.discovered",
+    runId,
+    tools,
+    members: canonicalJson(members) === canonicalJson(known) ? undefined : members,
+    withheld: Object.keys(withheld).length > 0 ? withheld : undefined,
+    unavailable: Object.keys(unavailable).length > 0 ? unavailable : undefined,
+  };
+  const refused = listings.filter((listing) => listing.type === "failed" && listing.forbidden);
+  return [discovered, ...refused.flatMap(({ group }) => forbiddenCall(rules, "address", group))];
+}
+
+/** A tool that a provider would refuse would fail every step of the run. */
+function faultOf(member: Member): string | undefined {
+  if (JSON.stringify(member).length > MAX_MEMBER_CHARS) return `It is over ${MAX_MEMBER_CHARS} characters long.`;
+  const [problem] = inputProblems([], { input: member.input, bind: {} }, true);
+  return problem && `Its input ${problem.message}`.slice(0, MAX_CAUSE_CHARS);
+}
+
+async function ask(ports: Ports, rules: Rules, group: string, stopping: AbortSignal): Promise<Listing> {
+  const { pinned, present, secrets, tenant } = rules;
+  const admission = ports.health.admit(tenant, pinned.version, `tool/${group}`);
+  if ("waitMs" in admission) return { type: "failed", cause: "It keeps failing, so it was not asked." };
+
+  const spec = pinned.tools.get(group) as Tool;
+  const timeoutMs = Math.min(spec.timeout, MAX_LISTING_MS);
+  const timeout = new AbortController();
+  const callOff = ports.clock.after(timeoutMs, () => timeout.abort());
+  const resolve = resolver(secrets, { ...scopeOf(present), input: {} });
+  const signal = AbortSignal.any([stopping, timeout.signal]);
+  const listing = await ports
+    .listTools({ spec, vars: present.vars, resolve, signal, tenant, user: present.user })
+    .catch((error): Listing => {
+      ports.log.error({ runId: rules.runId, tool: group, error: redact(secrets, `${error}`) }, "A listing threw.");
+      return { type: "failed", cause: "It failed unexpectedly." };
+    })
+    .finally(callOff);
+
+  const isLate = listing.type === "failed" && timeout.signal.aborted;
+  if (!stopping.aborted) admission.report(!isLate && !(listing.type === "failed" && listing.isDown));
+  return isLate ? { type: "failed", cause: `It gave no answer within ${timeoutMs} ms.` } : listing;
+}
