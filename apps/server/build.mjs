@@ -14,7 +14,11 @@ const KEEP_OLD_CHUNKS_MS = 15 * 60_000;
 const { dependencies } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
 const { outputFiles } = await build({
   absWorkingDir: ROOT,
-  entryPoints: { arreio: "apps/server/src/cli/main.ts", converter: "packages/files/src/converter/main.ts" },
+  entryPoints: {
+    arreio: "apps/server/src/cli/main.ts",
+    index: "apps/server/src/index.ts",
+    converter: "packages/files/src/converter/main.ts",
+  },
   outdir: DIST,
   bundle: true,
   splitting: true,
@@ -35,6 +39,11 @@ for (const language of ["por", "eng"]) {
   const contents = await readFile(resolve(`@tesseract.js-data/${language}/4.0.0_best_int/${name}`));
   outputFiles.push({ path: join(DIST, name), contents });
 }
+
+outputFiles.push({
+  path: join(DIST, "index.d.ts"),
+  contents: await readFile(join(ROOT, "apps/server/src/arreio.d.ts")),
+});
 
 await mkdir(DIST, { recursive: true });
 // The bin goes last and each file appears whole, so that dist can be run at any moment of a build.

@@ -14,8 +14,8 @@ import { Tasks } from "./tasks.ts";
 import { CallbackUrls } from "./tenants/callback-urls.ts";
 import { Directory } from "./tenants/directory.ts";
 import { Keyring } from "./tenants/keyring.ts";
+import { loadToolbox } from "./tools/load.ts";
 import { startRunners } from "./tools/runners.ts";
-import { Toolbox } from "./tools/toolbox.ts";
 
 /** A user's pages may make this many reads in the time that the user may start one run. */
 const READS_PER_RUN = 10;
@@ -29,12 +29,12 @@ export function connectStore({ databaseUrl, dataDir }: StorageSettings, works: b
 /** Plugs the real world into the runtime's ports. */
 export async function connectServices(settings: Settings, store: Store, log: Log) {
   const { redisUrl, operatorModel } = settings;
+  const toolbox = await loadToolbox(settings.toolsModule, settings.tools);
   const guarded = createHttp({ allow: settings.egressAllow });
   const direct = createHttp({ allow: "all" });
   const models = createModels({ guarded, direct });
   const keyring = new Keyring(settings.secretKey);
   const callbackUrls = new CallbackUrls(keyring, settings.publicUrl);
-  const toolbox = new Toolbox({});
   const callbackUrlOf = callbackUrls.of.bind(callbackUrls);
   const runners = startRunners(toolbox, { settings, guarded, direct, log, callbackUrlOf });
   const configs = new Configs(toolbox, models.cost, operatorModel);

@@ -4,6 +4,7 @@ import { DEFAULT_MODELS } from "@arreio/models";
 import type { Endpoint } from "@arreio/runtime";
 import { StartupError } from "@arreio/store";
 import { z } from "zod";
+import type { ToolDefinition } from "./arreio.d.ts";
 
 const MIN_KEY_CHARS = 32;
 /** A server with one model takes any name for it. The others answer that they have none of this name. */
@@ -67,7 +68,8 @@ export interface OperatorModel {
 }
 
 export type StorageSettings = ReturnType<typeof readStorageSettings>;
-export type Settings = ReturnType<typeof readSettings>;
+/** `tools` come from a program that embeds the server. */
+export type Settings = ReturnType<typeof readSettings> & { tools?: ToolDefinition[] };
 
 export function readStorageSettings(environment: Environment) {
   const { DATABASE_URL, ARREIO_DATA_DIR, ARREIO_LOG_LEVEL } = parseSettings(storage, environment);
@@ -90,9 +92,15 @@ export function readSettings(environment: Environment) {
     rateLimit: settings.ARREIO_RATE_LIMIT,
     egressAllow: settings.ARREIO_EGRESS_ALLOW,
     operatorModel: readOperatorModel(environment),
+    toolsModule: readToolsModule(environment),
     /** For the types of tool, which read their own. */
     environment,
   };
+}
+
+export function readToolsModule(environment: Environment): string | undefined {
+  const { ARREIO_TOOLS } = parseSettings(z.object({ ARREIO_TOOLS: z.string().optional() }), environment);
+  return ARREIO_TOOLS && resolve(ARREIO_TOOLS);
 }
 
 /** `OPENAI_BASE_URL` comes first. With both keys, `ARREIO_MODEL` decides, and without it Anthropic's is used. */

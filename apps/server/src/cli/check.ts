@@ -5,12 +5,14 @@ import type { Models } from "@arreio/runtime";
 import { Configs } from "../config/configs.ts";
 import { InvalidConfig, readDocument } from "../config/document.ts";
 import { formatPath } from "../issues.ts";
-import { type OperatorModel, readOperatorModel } from "../settings.ts";
-import { Toolbox } from "../tools/toolbox.ts";
+import { type OperatorModel, readOperatorModel, readToolsModule } from "../settings.ts";
+import { loadToolbox } from "../tools/load.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { type Findings, reportFindings } from "./config-file.ts";
 import { readConfigSource } from "./config-source.ts";
 import { literalKeys } from "./literal-keys.ts";
 import type { Reporting } from "./output.ts";
+import { tightenedTools } from "./tightened-tools.ts";
 
 /** Stands for the model that a server elsewhere may have. It gets the benefit of the doubt, on its price too. */
 const UNSEEN: OperatorModel = { endpoint: { owner: "operator", type: "openai-compatible" }, name: "unseen" };
@@ -23,7 +25,7 @@ export async function check(file: string, options: Reporting): Promise<void> {
 export async function examine(file: string): Promise<Findings & { document?: ConfigDocument; text?: string }> {
   try {
     const { text, notes, place } = await readConfigSource(file);
-    const found = examineBytes(Buffer.from(text));
+    const found = examineBytes(Buffer.from(text), await loadToolbox(readToolsModule(process.env)));
     return { ...found, text, errors: found.errors.map(place), notes: [...found.notes.map(place), ...notes] };
   } catch (error) {
     if (error instanceof InvalidConfig) return { errors: error.problems, notes: [] };
@@ -31,16 +33,20 @@ export async function examine(file: string): Promise<Findings & { document?: Con
   }
 }
 
-function examineBytes(bytes: Uint8Array): Findings & { document?: ConfigDocument } {
+function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Findings & { document?: ConfigDocument } {
   const operatorModel = readOperatorModel(process.env);
   const unused = createHttp({ allow: [] });
   const models = createModels({ guarded: unused, direct: unused });
   const cost: Models["cost"] = (provider, ...rest) =>
     provider === UNSEEN.endpoint ? 0 : models.cost(provider, ...rest);
   try {
-    const { document } = new Configs(new Toolbox({}), cost, operatorModel ?? UNSEEN).check(bytes);
+    const { document } = new Configs(toolbox, cost, operatorModel ?? UNSEEN).check(bytes);
     const { lineOf } = readDocument(bytes);
-    const found = [...literalKeys(document), ...(operatorModel ? [] : borrowedTiers(document))];
+    const found = [
+      ...literalKeys(document),
+      ...tightenedTools(document, toolbox.provided),
+      ...(operatorModel ? [] : borrowedTiers(document)),
+    ];
     const notes = found.map(({ path, message }) => ({ path: formatPath(path), message, line: lineOf(path) }));
     return { document, errors: [], notes };
   } catch (error) {

@@ -64,6 +64,41 @@ describe("check", () => {
     expect((await arreio(["check", "b.yaml"], { ANTHROPIC_API_KEY: "k" })).stdout).toBe("b.yaml is valid.\n");
   });
 
+  test("notes where text from outside will end a waiver or an unless, unless the config has decided", async () => {
+    const tool = (effect, keys) => ({
+      type: "http",
+      description: "A.",
+      method: "POST",
+      url: "https://erp.example.com",
+      effect,
+      ...keys,
+    });
+    const waived = { approval: { waived: "Small." } };
+    const tools = {
+      reviews: tool("read", { untrusted: true }),
+      refund: tool("irreversible", { approval: { by: ["manager"], unless: "true" } }),
+      notify: tool("irreversible", { ...waived, undo: { tool: "retract" } }),
+      retract: tool("irreversible", waived),
+      decided: tool("irreversible", { approval: { waived: "Small.", whenUntrusted: { by: ["requester"] } } }),
+      gated: tool("irreversible", { approval: { by: ["manager"] } }),
+      unused: tool("irreversible", waived),
+    };
+    const agents = {
+      support: { instructions: "Hi.", tools: ["reviews", "refund", "decided", "gated"] },
+      mailer: { instructions: "Hi.", tools: ["notify"] },
+    };
+    write("u.json", JSON.stringify({ tools, agents, roles: { manager: {} } }));
+    const { valid, notes } = JSON.parse(
+      (await arreio(["check", "u.json", "--json"], { ANTHROPIC_API_KEY: "k" })).stdout,
+    );
+    expect(valid).toBe(true);
+    expect(notes.map(({ path, message }) => `${path}: ${message.split(". ")[0]}`)).toEqual([
+      "tools.refund.approval: unless stops applying once a session holds an attachment or a result of reviews; manager is then asked",
+      "tools.notify.approval: the waiver stops applying once a session holds an attachment; an admin is then asked",
+      "tools.retract.approval: the waiver stops applying once a session holds an attachment; an admin is then asked",
+    ]);
+  });
+
   test("refuses a cost limit only on a model that it knows to be unpriced", async () => {
     write("c.yaml", "agents: { clerk: { instructions: Hi., limits: { costUsd: 1 } } }");
     expect((await arreio(["check", "c.yaml"])).code).toBe(0);

@@ -104,8 +104,7 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
 
 export function* inputProblems(
   path: Path,
-  { input, bind }: Pick<ToolSpec, "input" | "bind">,
-  foreign = false,
+  { input, bind, foreign }: Pick<ToolSpec, "input" | "bind" | "foreign">,
 ): Generator<ConfigProblem> {
   const combinator = ["oneOf", "anyOf", "allOf"].find((keyword) => keyword in input);
   if (input.type !== "object") {

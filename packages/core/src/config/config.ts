@@ -132,7 +132,7 @@ function compileTool({ name, member, spec: written }: Omit<Declared, "path">): T
     member,
     offer,
     validate(input) {
-      validate ??= validatorFor(schema, { foreign: member !== undefined });
+      validate ??= validatorFor(schema, spec);
       return validate(input);
     },
   };

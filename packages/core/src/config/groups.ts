@@ -51,6 +51,7 @@ export function memberSpec({ members = {}, ...group }: ToolSpec, name: string, l
     ...group,
     description: listed?.description || `${name}, of: ${group.description}`,
     input: listed?.input ?? ANY_ARGUMENTS,
+    foreign: own?.input === undefined,
     approval: (own?.effect ?? group.effect) === group.effect ? group.approval : undefined,
     ...own,
   };

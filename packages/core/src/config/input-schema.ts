@@ -11,20 +11,21 @@ const OPENING_KEYWORDS = ["additionalProperties", "unevaluatedProperties", "patt
 /** Says what is wrong with a value, in words that a model can correct itself from. */
 export type Validate = (value: Json) => string | undefined;
 
-const regExp = Object.assign(
-  (pattern: string) => {
-    const compiled = compilePattern(pattern);
-    return { test: (text: string) => compiled.test(text), toString: () => pattern };
-  },
-  { code: "re2" },
-);
+const patternEngine = (foreign: boolean) =>
+  Object.assign(
+    (pattern: string) => {
+      const compiled = foreign ? compileIfAble(pattern) : compilePattern(pattern);
+      return { test: (text: string) => compiled?.test(text) ?? true, toString: () => pattern };
+    },
+    { code: "re2" },
+  );
 
 const metaSchemaChecker = new Ajv2020();
 const validators = new LRUCache({ max: MAX_CACHED_VALIDATORS, memoMethod: compile });
 
 /**
  * Throws if `schema` is not a usable JSON Schema. An unknown keyword or format is a typo, unless the schema is
- * `foreign`: written by another server, where the tenant cannot correct it.
+ * `foreign`: written by the target, where the tenant cannot correct it.
  */
 export function validatorFor(schema: JsonObject, { foreign = false } = {}): Validate {
   return validators.memo(JSON.stringify([schema, foreign]));
@@ -58,7 +59,7 @@ function compile(source: string): Validate {
     strictTypes: false,
     strictTuples: false,
     keywords: ["example"],
-    code: { regExp },
+    code: { regExp: patternEngine(foreign) },
   });
   const validate = formats.default(ajv).compile(schema);
   return (input) => {
@@ -68,6 +69,15 @@ function compile(source: string): Validate {
       return `could not be checked: ${(error as Error).message}`;
     }
   };
+}
+
+/** Zod writes a lookahead even for an email address. Such a pattern is left to the target that wrote it. */
+function compileIfAble(pattern: string) {
+  try {
+    return compilePattern(pattern);
+  } catch {
+    return undefined;
+  }
 }
 
 function describe(errors: ErrorObject[] | null | undefined): string {

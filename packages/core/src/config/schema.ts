@@ -137,8 +137,12 @@ const origin = z.string().refine((candidate) => URL.canParse(candidate) && new U
 });
 
 type ToolKeys = z.infer<typeof toolBase>;
-/** With `members`, it is a group: these are what the config says of single ones, by their names at their server. */
-export type ToolSpec = ToolKeys & { members?: Record<string, Partial<ToolKeys>> };
+export type ToolSpec = ToolKeys & {
+  /** With these it is a group: they are what the config says of single ones, by their names at their server. */
+  members?: Record<string, Partial<ToolKeys>>;
+  /** Its `input` was written by its target, which checks the arguments again. */
+  foreign?: boolean;
+};
 /** `toolBase`, extended with a literal `type` and that type's keys. */
 export type ToolSpecSchema = z.ZodType<ToolSpec> & z.core.$ZodTypeDiscriminable;
 

@@ -69,7 +69,7 @@ export async function discover(ports: Ports, action: ActionOf<"discover">, stopp
 /** A tool that a provider would refuse would fail every step of the run. */
 function faultOf(member: Member): string | undefined {
   if (JSON.stringify(member).length > MAX_MEMBER_CHARS) return `It is over ${MAX_MEMBER_CHARS} characters long.`;
-  const [problem] = inputProblems([], { input: member.input, bind: {} }, true);
+  const [problem] = inputProblems([], { input: member.input, bind: {}, foreign: true });
   return problem && `Its input ${problem.message}`.slice(0, MAX_CAUSE_CHARS);
 }
 
