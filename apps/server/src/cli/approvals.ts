@@ -54,6 +54,7 @@ function describe(approval: Approval): string {
     Proposed: !tool && exactJson(input),
     Lookup: lookup !== undefined && exactJson(lookup),
     Warning: approval.afterUnknown && "an earlier call of this tool may have happened, and this one may repeat it",
+    Why: approval.afterUntrusted && "its session holds text from outside, which may have prompted this call",
     Asked: user ? `${createdAt}, ${tool ? "in a run of" : "by"} ${user}` : createdAt,
     Expires: status === "pending" && expiresAt,
     Decided: decidedBy && `by ${decidedBy}${reason ? `: ${reason}` : ""}`,

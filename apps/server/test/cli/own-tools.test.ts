@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { sequence, startModelServer } from "@arreio/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -49,6 +49,12 @@ describe("ARREIO_TOOLS", () => {
     await (await openSession(admin.as("ana"))).say("Convert.");
     const results = model.requests.at(-1).messages.filter(({ role }) => role === "tool");
     expect(results.map(({ text }) => text)).toEqual([expect.stringContaining("No rate for XYZ."), "15"]);
+  });
+
+  test("takes the module that the docs show", async () => {
+    const [, shown] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/typescript.md"), "utf8"));
+    write("d.yaml", CONFIG.replace("[convert]", "[freight]"));
+    expect((await arreio(["check", "d.yaml"], { ARREIO_TOOLS: write("shown.ts", shown) })).code).toBe(0);
   });
 
   test("lets check know those tools", async () => {

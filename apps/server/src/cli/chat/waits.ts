@@ -53,6 +53,7 @@ export class Waits {
     if (next && next !== this.#offered) {
       this.#screen.remark(`To confirm: ${next.summary}`);
       this.#screen.remark(`The call: ${next.tool} ${exactJson(next.input)}`);
+      if (next.afterUntrusted) this.#screen.remark("Text from outside, such as a file, may have prompted it.");
       this.#screen.remark("Type /approve, or /reject and a reason if you have one.");
     }
     this.#offered = next;
