@@ -30,7 +30,7 @@ const PATHS = [
   ...["role", "flag", "once", "offered", "schema", "undone"].map((rule) => `call.refused by ${rule}`),
   ...["call.finished unknown", "reconciled ok", "reconciled error", "call.unreconciled", "repeat under the same key"],
   ...["signal woke a run", "signal kept", "callback woke a run", "callback came late"],
-  ...["attachment.read", "context.recalled"],
+  ...["attachment.read", "context.recalled", "asked after text from outside"],
   ...["input.received undo", "undone", "once value used again after an undo"],
   ...["completed", "cancelled", "failed", "timeout", "blocked", "escalated", "max_steps", "budget_exceeded"].map(
     (reason) => `run.ended ${reason}`,

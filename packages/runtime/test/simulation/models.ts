@@ -25,11 +25,16 @@ export class Models {
   #poison = new Set();
   /** Whether it talks at length, and stalls on every long request. */
   #wordy;
+  /** How often its answer fails the agent's check. A run fails only after two in a row. */
+  #vagueness;
 
   constructor(world) {
     this.#world = world;
     // A few tools for each seed, so that calls meet each other.
     this.#favourites = Array.from({ length: world.between(2, 5) }, () => world.pick(OFFERED));
+    // One brings text from outside, and the other has an `unless` for that to end. Chance seldom pairs them.
+    if (world.chance(0.1)) this.#favourites = ["render", "refund"];
+    this.#vagueness = world.pick([0.1, 0.1, 0.1, 0.8]);
     this.#wordy = world.chance(0.1);
   }
 
@@ -43,7 +48,7 @@ export class Models {
     if (this.#poison.has(last)) process.die();
 
     const failed = (failure) => ({ type: "failure", failure: { message: "No.", ...failure }, usage: NO_USAGE });
-    const pieces = [world.newId(world.fault("vague", 0.1) ? "Maybe" : "Said"), " and mo", "re."];
+    const pieces = [world.newId(world.fault("vague", this.#vagueness) ? "Maybe" : "Said"), " and mo", "re."];
     if (this.#wordy) pieces.push(" And so on.".repeat(world.between(40, 160)));
     if (world.fault("indiscreet", 0.03)) pieces.push(" It is classi", "fied.");
     for (const piece of pieces) {

@@ -40,7 +40,7 @@ export class People {
       agent,
       user,
       text: `<${world.newId("message")}>${world.pick(["", " Compare them."])}`,
-      attachments: world.chance(0.1) ? [{ id: world.newId("file"), name: "slip.pdf" }] : undefined,
+      attachments: world.chance(0.2) ? [{ id: world.newId("file"), name: "slip.pdf" }] : undefined,
       whenBusy,
     };
     const background = world.chance(0.3);

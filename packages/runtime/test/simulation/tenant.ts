@@ -41,6 +41,7 @@ export const TOOLS = {
   pay: { effect: "irreversible", idempotent: true, reconcile, approval: { by: ["manager"], timeout: "20s" } },
   render: {
     ...write,
+    untrusted: true,
     callback: { timeout: `${CALLBACK_TIMEOUT_MS}ms` },
     reconcile,
     undo: { tool: "annul", input: ref },

@@ -83,6 +83,9 @@ export function watch({ world, db, tenant, target }) {
     const approved = decision?.status === "approved" && isDeepStrictEqual(request.input, input);
     const spared = !TOOLS[tool].approval || (tool === "refund" && input.amount <= SMALL_REFUND);
     world.check(approved || spared, "no effect without its approval", callId);
+    if (tool === "refund" && spared && attempt === 1 && holdsOutsideText(row.events.slice(0, seq - 1))) {
+      world.check(approved, "text from outside ends an unless", callId);
+    }
     const doubted = [...db.approvals.values()].some(
       (one) => one.kind === "outcome" && one.user === row.user && one.tool === tool && askedAt.get(one) < at,
     );
@@ -91,6 +94,14 @@ export function watch({ world, db, tenant, target }) {
     const facts = before.findLast((event) => event.type === "call.lookedUp" && event.callId === callId);
     world.check(isDeepStrictEqual(facts?.result, request?.lookup), "an approval is for the facts shown", callId);
   }
+}
+
+function holdsOutsideText(events) {
+  const sent = events.filter(({ type, tool }) => type === "call.started" && TOOLS[tool].untrusted);
+  return events.some(
+    ({ type, callId }) =>
+      type === "attachment.read" || (type === "call.finished" && sent.some((call) => call.callId === callId)),
+  );
 }
 
 function pathsOf(event) {
@@ -106,6 +117,7 @@ function pathsOf(event) {
     ...(event.reconciled ? [`reconciled ${event.status}`] : []),
     ...(event.movedFrom ? ["steered message moved"] : []),
     ...(event.error?.includes("lost its driver") ? ["run kept crashing"] : []),
+    ...(event.afterUntrusted ? ["asked after text from outside"] : []),
     ...(event.answers ? ["question answered"] : []),
   ];
 }
