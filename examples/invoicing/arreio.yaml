@@ -34,6 +34,8 @@ tools:
     approval:
       by: [manager]
       unless: lookup.total <= 100
+      # A file could tell the model what to invoice. Once the session holds one, its user confirms the small ones.
+      whenUntrusted: { by: [requester] }
       summary: '"Invoice %s for USD %.2f (order %s)".format([lookup.customer, lookup.total, input.order])'
     # One invoice for an order, whichever session asks.
     once: input.order
@@ -53,7 +55,9 @@ tools:
     type: http
     description: Emails an issued invoice to the order's customer.
     effect: irreversible
-    approval: { waived: It only delivers an invoice that has passed its own approval. }
+    approval:
+      waived: It only delivers an invoice that has passed its own approval.
+      whenUntrusted: { by: [requester] }
     input:
       type: object
       properties:
@@ -80,7 +84,9 @@ tools:
     type: http
     description: Voids an invoice.
     effect: irreversible
-    approval: { waived: It only takes back an invoice that a run has issued. }
+    approval:
+      waived: It only takes back an invoice that a run has issued.
+      whenUntrusted: { waived: "Only an undo calls it, and never the model." }
     idempotent: true
     attempts: 20
     input: { type: object, properties: { number: *invoice-number }, required: [number] }
