@@ -9,6 +9,7 @@ export * from "./config/groups.ts";
 export { type Validate, validatorFor } from "./config/input-schema.ts";
 export * from "./config/problem.ts";
 export * from "./config/schema.ts";
+export * from "./config/url.ts";
 export * from "./config/values.ts";
 export * from "./context/context.ts";
 export * from "./context/fork.ts";

@@ -1,7 +1,6 @@
-import { name, namedEntries } from "@arreio/core";
+import { name, namedEntries, urlProblem } from "@arreio/core";
 import type { Subscribable } from "@arreio/runtime";
 import { z } from "zod";
-import { urlProblem } from "./url.ts";
 
 const MAX_WEBHOOKS = 20;
 const MAX_URL_CHARS = 4_000;

@@ -1,7 +1,7 @@
+import { resolveUrl } from "@arreio/core";
 import { HttpError, MAX_TASK_MS, NotServed, retryAfterMs, type TaskHost } from "@arreio/runtime";
 import { type Message, signedHeaders, signingKey } from "./message.ts";
 import type { Webhook } from "./schema.ts";
-import { resolveUrl } from "./url.ts";
 
 const TIMEOUT_MS = MAX_TASK_MS / 2;
 

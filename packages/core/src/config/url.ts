@@ -1,4 +1,4 @@
-import type { JsonObject } from "@arreio/core";
+import type { JsonObject } from "../json.ts";
 
 /** A variable that stands for a base address, and so is followed by nothing, a path or a query. */
 const VARIABLE = /^\{vars\.([^{}\s]+)\}(?=$|[/?])/;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resolveUrl } from "../src/url.ts";
+import { resolveUrl } from "../src/config/url.ts";
 
 test.each([
   ["{vars.app}/hooks?a=1", "https://example.com/api/", "https://example.com/api/hooks?a=1"],
