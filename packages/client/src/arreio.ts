@@ -1,4 +1,5 @@
 import type * as api from "@arreio/contract";
+import { connections } from "./connections.ts";
 import { files } from "./files.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
@@ -142,6 +143,7 @@ export class Arreio {
   };
 
   readonly files = files(() => this.#transport);
+  readonly connections = connections(() => this.#transport);
 
   readonly approvals = {
     /** Those that the caller may decide, newest first. */
