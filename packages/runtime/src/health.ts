@@ -15,7 +15,7 @@ const MAX_SAMPLE_AGE_MS = 600_000;
 const MAX_TRACKED = 10_000;
 
 /** Leave to make one call. Its result is reported once it is known; a call that we stopped ourselves has none. */
-export type Admission = { waitMs: number } | { isProbe: boolean; report(healthy: boolean): void };
+export type Admission = { waitMs: number } | { isProbe: boolean; report(healthy: boolean, failures?: number): void };
 
 /** What this process has lately seen of each tenant's models, tools and agents. Losing it costs a few failed calls. */
 export class Health {
@@ -37,7 +37,10 @@ export class Health {
     const isProbe = breaker !== undefined && breaker.failures >= FAILURES_TO_OPEN;
     if (isProbe && now < breaker.until) return { waitMs: breaker.until - now };
     if (isProbe) breaker.until = now + breaker.cooldownMs;
-    return { isProbe, report: (healthy) => (healthy ? this.#breakers.delete(key) : this.#fail(key, isProbe)) };
+    return {
+      isProbe,
+      report: (healthy, failures = 1) => (healthy ? this.#breakers.delete(key) : this.#fail(key, isProbe, failures)),
+    };
   }
 
   noteRun(tenant: TenantRef, agent: string, ms: number): void {
@@ -51,11 +54,12 @@ export class Health {
     return times.length < MIN_SAMPLES ? undefined : times.sort((a, b) => a - b)[Math.ceil(times.length * 0.95) - 1];
   }
 
-  #fail(key: string, wasProbe: boolean): void {
+  #fail(key: string, wasProbe: boolean, failures: number): void {
     const breaker = this.#breakers.get(key) ?? { failures: 0, cooldownMs: FIRST_COOLDOWN_MS, until: 0 };
-    breaker.failures++;
+    const opens = breaker.failures < FAILURES_TO_OPEN && breaker.failures + failures >= FAILURES_TO_OPEN;
+    breaker.failures += failures;
     if (wasProbe) breaker.cooldownMs = Math.min(MAX_COOLDOWN_MS, breaker.cooldownMs * 2);
-    if (wasProbe || breaker.failures === FAILURES_TO_OPEN) breaker.until = this.#clock.now() + breaker.cooldownMs;
+    if (wasProbe || opens) breaker.until = this.#clock.now() + breaker.cooldownMs;
     this.#breakers.set(key, breaker);
   }
 }

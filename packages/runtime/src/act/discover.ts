@@ -11,6 +11,7 @@ import {
   withMembers,
 } from "@arreio/core";
 import { forbiddenCall } from "../alerts.ts";
+import { type Admission, FAILURES_TO_OPEN } from "../health.ts";
 import type { ActionOf } from "../moves.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { Rules } from "../rules.ts";
@@ -19,12 +20,18 @@ import type { Listing } from "../tool.ts";
 
 /** Every turn waits for this, so a slow server is a missing one. Its own `timeout` may be shorter. */
 const MAX_LISTING_MS = 10_000;
+/** How long a turn waits to learn that a failing server is back. The answer still counts for later turns. */
+const MAX_PROBE_MS = 1_000;
 const MAX_MEMBERS = 250;
 const MAX_MEMBER_CHARS = 32_000;
 const MAX_CAUSE_CHARS = 300;
 
 /** Asks the servers of a run's groups for their tools. One that fails costs the run those tools, and nothing else. */
-export async function discover(ports: Ports, action: ActionOf<"discover">, stopping: AbortSignal): Promise<Draft[]> {
+export async function discover(
+  ports: Ports,
+  action: Pick<ActionOf<"discover">, "rules" | "groups" | "known">,
+  stopping: AbortSignal,
+): Promise<Draft[]> {
   const { rules, groups, known } = action;
   const { runId, pinned, present, secrets } = rules;
   const listings = await Promise.all(
@@ -52,6 +59,7 @@ export async function discover(ports: Ports, action: ActionOf<"discover">, stopp
   for (const member of members) {
     const name = memberName(member.group, member.name);
     if (isMember(config.tools.get(name), member)) names.add(name);
+    else unavailable[member.group] ??= `Its tool ${member.name} is left out, as another goes by the name ${name}.`;
   }
   const { tools, withheld } = toolSet({ ...present, config }, [...names]);
   const discovered: Draft = {
@@ -74,10 +82,26 @@ function faultOf(member: Member): string | undefined {
 }
 
 async function ask(ports: Ports, rules: Rules, group: string, stopping: AbortSignal): Promise<Listing> {
-  const { pinned, present, secrets, tenant } = rules;
-  const admission = ports.health.admit(tenant, pinned.version, `tool/${group}`);
-  if ("waitMs" in admission) return { type: "failed", cause: "It keeps failing, so it was not asked." };
+  const admission = ports.health.admit(rules.tenant, rules.pinned.version, `tool/${group}`);
+  if ("waitMs" in admission) return { type: "failed", cause: "It has been failing, so it was not asked." };
+  if (!admission.isProbe) return list(ports, rules, group, admission, stopping);
 
+  // A probe outlives the turn that made it.
+  const probe = list(ports, rules, group, admission, new AbortController().signal);
+  return new Promise((resolve) => {
+    const giveUp = () => resolve({ type: "failed", cause: "It has been failing, so it was not waited for." });
+    probe.then(resolve).finally(ports.clock.after(MAX_PROBE_MS, giveUp));
+  });
+}
+
+async function list(
+  ports: Ports,
+  rules: Rules,
+  group: string,
+  admission: Extract<Admission, { isProbe: boolean }>,
+  stopping: AbortSignal,
+): Promise<Listing> {
+  const { pinned, present, secrets, tenant } = rules;
   const spec = pinned.tools.get(group) as Tool;
   const timeoutMs = Math.min(spec.timeout, MAX_LISTING_MS);
   const timeout = new AbortController();
@@ -93,6 +117,8 @@ async function ask(ports: Ports, rules: Rules, group: string, stopping: AbortSig
     .finally(callOff);
 
   const isLate = listing.type === "failed" && timeout.signal.aborted;
-  if (!stopping.aborted) admission.report(!isLate && !(listing.type === "failed" && listing.isDown));
+  const isDown = isLate || (listing.type === "failed" && listing.isDown);
+  // One long wait is enough: each would hold up a turn.
+  if (!stopping.aborted) admission.report(!isDown, isLate ? FAILURES_TO_OPEN : 1);
   return isLate ? { type: "failed", cause: `It gave no answer within ${timeoutMs} ms.` } : listing;
 }
