@@ -37,6 +37,10 @@ export const sessionTools = z.object({
     .array(z.object({ name: z.string(), reason: z.enum(["agent", "role", "flag"]) }))
     .describe("For admins: why each other tool is out.")
     .optional(),
+  unavailable: z
+    .record(z.string(), z.string())
+    .describe("For admins: why an MCP server, or one of its tools, is out.")
+    .optional(),
 });
 
 const background = z.boolean().default(false).describe("Answer 202 at once, and leave the run to a worker.");

@@ -1,5 +1,6 @@
 import { type Call, findRun, gateOutside, type JournalEvent, type JsonObject, newRun, undoInput } from "@arreio/core";
 import { gatedRead } from "./act/gated-read.ts";
+import { offeredTools } from "./act/offered-tools.ts";
 import { Host } from "./host.ts";
 import { addInput, type Input, roomFor, screenInput } from "./inputs.ts";
 import { cancel, decide, type Ruling, wakeDue, wakeRun } from "./interventions.ts";
@@ -143,6 +144,12 @@ export class Runtime {
     const judge = (call: Call) => gateOutside(rules.present, call);
     const { status, result } = await gatedRead(ports, { run, rules }, { id, tool, input }, judge, signal);
     return { status, result };
+  }
+
+  /** The tools that a run would have now. It asks their servers, as a run does. */
+  async tools(session: SessionRef, { user, agent }: { user: string; agent: string }, signal: AbortSignal) {
+    const ports = this.#ports;
+    return offeredTools(ports, await loadRules(ports, session, { id: ports.clock.newId(), agent, user }), signal);
   }
 
   /**

@@ -9,7 +9,7 @@ import {
   sessionTools,
   userId,
 } from "@arreio/contract";
-import { inheritance, mayUseAgent, name, whyWithheld } from "@arreio/core";
+import { inheritance, mayUseAgent, name } from "@arreio/core";
 import { forbidden, invalidField, pageOf, pageRequest, publicPage, Refusal, readEvents, UUID } from "@arreio/runtime";
 import type { NewSession, SessionRow } from "@arreio/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
@@ -19,6 +19,8 @@ import { type App, userRequired, visibleTo } from "../access.ts";
 import { once } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { idParams, ownedSession, readableSession } from "../owned.ts";
+import { rateRefusal } from "../rate.ts";
+import { disconnected } from "../sse.ts";
 
 const config = { access: "member" } as const;
 const tags = ["sessions"];
@@ -27,7 +29,7 @@ const params = idParams;
 const MESSAGE_KEY = /^\d{1,9}\.\d{1,9}$/;
 
 export function sessionRoutes(app: App, services: Services): void {
-  const { store, directory } = services;
+  const { store } = services;
 
   async function open(request: FastifyRequest, reply: FastifyReply, wanted: NewSession) {
     const { caller } = request;
@@ -178,16 +180,17 @@ export function sessionRoutes(app: App, services: Services): void {
       config,
       schema: { tags, summary: "List the tools that a run would have now", params, response: { 200: sessionTools } },
     },
-    async ({ caller: { tenant }, caller, params }) => {
+    async ({ caller: { tenant }, caller, params }, reply) => {
       const session = await ownedSession(services, caller, params.id);
-      const present = { ...tenant, session, user: await directory.user(tenant, session.user) };
-      const tools = [...tenant.config.tools.values()].map(({ name, description, effect }) => ({
-        tool: { name, description, effect },
-        reason: whyWithheld(tenant.config, present, name),
-      }));
-      const withheld = tools.flatMap(({ tool, reason }) => (reason ? { name: tool.name, reason } : []));
-      const data = tools.flatMap(({ tool, reason }) => (reason ? [] : tool));
-      return { data, nextCursor: null, withheld: caller.isAdmin ? withheld : undefined };
+      const waitMs = tenant.config.groups.size > 0 ? await services.readLimit(tenant, session.user) : undefined;
+      if (waitMs !== undefined) throw rateRefusal(reply, waitMs, "made too many queries");
+      const { tools, ...others } = await services.runtime.tools(
+        { tenant, id: session.id },
+        session,
+        disconnected(reply),
+      );
+      const data = tools.map(({ name, description, effect }) => ({ name, description, effect }));
+      return { data, nextCursor: null, ...(caller.isAdmin && others) };
     },
   );
 }
