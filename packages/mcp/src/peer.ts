@@ -1,4 +1,5 @@
 import { isJsonObject, type JsonObject, nestsTooDeep } from "@arreio/core";
+import type { ToolCall } from "@arreio/runtime";
 import { type CallToolResult, Client, type Tool, type Transport } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { Fault } from "./fault.ts";
@@ -75,11 +76,13 @@ export class Peer {
     return this.#definitions?.get(name);
   }
 
-  call({ name, inputSchema }: Definition, input: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
+  call({ name, inputSchema }: Definition, { id, spec, input, signal }: ToolCall): Promise<CallToolResult> {
     // Without a definition, the SDK lists the tools and sends the call again when its headers are refused. With an
     // output schema, it would run the server's regular expressions on an engine that has no bound.
     const toolDefinition = { name, inputSchema } as Tool;
-    return this.client.callTool({ name, arguments: input }, { toolDefinition, signal, timeout: SDK_TIMEOUT_MS });
+    const headers = spec.effect === "read" ? undefined : { "idempotency-key": id };
+    const options = { toolDefinition, headers, signal, timeout: SDK_TIMEOUT_MS };
+    return this.client.callTool({ name, arguments: input }, options);
   }
 }
 

@@ -14,7 +14,7 @@ import type { Programs } from "./settings.ts";
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 
 /** Who wants what of a server. `sent` collects the user's tokens that went to it, which it might repeat. */
-type Visit = Inquiry<McpSpec> & { sent: Map<string, string>; idempotencyKey?: string };
+type Visit = Inquiry<McpSpec> & { sent: Map<string, string> };
 
 export class Runner {
   readonly #lines = new Lines();
@@ -41,9 +41,8 @@ export class Runner {
   }
 
   async run(call: ToolCall<McpSpec>): Promise<ToolOutcome> {
-    const { spec, input, signal } = call;
-    const idempotencyKey = spec.effect === "read" ? undefined : call.id;
-    const visit: Visit = { ...call, user: call.run.user, sent: new Map(), idempotencyKey };
+    const { spec, signal } = call;
+    const visit: Visit = { ...call, user: call.run.user, sent: new Map() };
     let isUnderWay = false;
     try {
       if (!spec.member) {
@@ -53,10 +52,11 @@ export class Runner {
       const { name } = spec.member;
       const answered = await this.#reach(visit, async (peer) => {
         const tool = await peer.definitionOf(name, signal);
-        if (!tool || signal.aborted) return undefined;
+        if (!tool) return undefined;
+        signal.throwIfAborted();
         isUnderWay = true;
         try {
-          return { tool, answer: await peer.call(tool, input, signal) };
+          return { tool, answer: await peer.call(tool, call) };
         } catch (error) {
           if (error instanceof Challenge) isUnderWay = false;
           throw error;
@@ -80,14 +80,13 @@ export class Runner {
   }
 
   async #reach<Result>(visit: Visit, work: Work<Result>): Promise<Result> {
-    const { spec, tenant, user, http, signal, idempotencyKey } = visit;
+    const { spec, tenant, user, http, signal } = visit;
     if (spec.stdio) return this.#processes.use(tenant, spec.stdio, signal, work);
 
     const url = urlOf(visit);
-    const configured = headersOf(visit);
+    const headers = headersOf(visit);
     const attempt = (connection?: { id: string; token: string }) => {
-      const key = digest(canonicalJson([tenant.uid, user.id, url.href, configured, connection?.id]));
-      const headers = { ...configured, ...(idempotencyKey && { "idempotency-key": idempotencyKey }) };
+      const key = digest(canonicalJson([tenant.uid, user.id, url.href, headers, connection?.id]));
       if (!connection) return this.#lines.use({ key, http, url, headers }, signal, work);
       visit.sent.set(connection.token, connection.token);
       const authorization = `Bearer ${connection.token}`;

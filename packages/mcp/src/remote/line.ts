@@ -47,9 +47,13 @@ export class Line {
     });
   }
 
+  get hasSession(): boolean {
+    return this.#transport.sessionId !== undefined;
+  }
+
   /** A server may have forgotten a session. Better to learn that from a ping than from a call that must not be repeated. */
   async check(headers: Record<string, string>, signal: AbortSignal): Promise<void> {
-    if (this.#transport.sessionId !== undefined) await this.use(headers, ({ client }) => client.ping({ signal }));
+    if (this.hasSession) await this.use(headers, ({ client }) => client.ping({ signal }));
   }
 
   async use<Result>(headers: Record<string, string>, work: Work<Result>): Promise<Result> {

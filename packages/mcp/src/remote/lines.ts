@@ -30,7 +30,8 @@ export class Lines {
     let isSound = false;
     const watched: Work<Result> = (peer) =>
       work(peer).catch((error) => {
-        isSound = isVerdict(error) || error instanceof Challenge;
+        // A refusal is no reason to lose what the server keeps for a session.
+        isSound = line.hasSession && (isVerdict(error) || error instanceof Challenge);
         throw error;
       });
     try {
