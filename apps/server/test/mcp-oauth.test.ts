@@ -1,19 +1,12 @@
 import { until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { CURRENT, PREVIOUS, said, startMcp, withMcp } from "./support/mcp.ts";
-import { browser, protect } from "./support/oauth.ts";
+import { browser, connectThen, protect } from "./support/oauth.ts";
 import { ask, eventsOf } from "./support/scenes.ts";
 import { call, deferred, useWorld, withTool } from "./support/world.ts";
 
 const world = useWorld();
 const REMOVE = "crm__contacts_remove";
-
-/** Connects if that is all it can do, then makes `wanted`, and repeats the last result. */
-const connectThen = (wanted) => (request) => {
-  const last = request.messages.at(-1);
-  if (last.role === "tool" && !last.text.includes("The account is connected")) return { text: last.text };
-  return request.tools.includes("crm") ? call("crm", {}) : wanted;
-};
 
 async function scene({ revision = CURRENT, wanted = call("crm__find"), keys = {}, ...options } = {}) {
   const mcp = await startMcp(revision);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
@@ -243,6 +244,33 @@ test("a server that was too slow once is not waited for, until it answers", asyn
   back.resolve(false);
   await until(async () => (await cause()) === undefined, 30_000);
   expect(offered(tenant)).toContain("crm__find");
+});
+
+test("a server that is always slow has its list kept, for that user and that config", async () => {
+  const mcp = await startMcp();
+  const tenant = await world.tenant(() => ({ text: "Hello." }), withMcp({ url: mcp.url }));
+  mcp.intercept = ({ method }) => method === "tools/list" && sleep(1_100, false);
+  for (let turn = 0; turn < 3; turn++) await ask(tenant);
+  expect([mcp.sent("tools/list").length, offered(tenant)]).toEqual([2, [REMOVE, "crm__find", ...OWN_TOOLS]]);
+
+  mcp.intercept = undefined;
+  await ask(tenant, "Go.", { user: "bia" });
+  await tenant.apply((config) => Object.assign(config.tools.crm, { url: `${mcp.url}?v=2` }));
+  await ask(tenant);
+  expect(mcp.sent("tools/list")).toHaveLength(4);
+});
+
+test("streams that a server leaves open do not pile up", async () => {
+  const mcp = await startMcp();
+  const tenant = await world.tenant(callThenTell(call("crm__find")), withMcp({ url: mcp.url }));
+  mcp.intercept = ({ method, body, response }) => {
+    if (method !== "tools/call") return false;
+    const answer = { jsonrpc: "2.0", id: body.id, result: { resultType: "complete", ...said("Found") } };
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(`data: ${JSON.stringify(answer)}\n\n`);
+    return true;
+  };
+  for (let turn = 0; turn < 2; turn++) expect((await ask(tenant)).output).toContain("Found");
+  await until(() => mcp.sent()[0].response.closed);
 });
 
 test("a result tightens the gate, unless the config trusts the server", async () => {

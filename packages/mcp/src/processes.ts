@@ -13,6 +13,8 @@ interface Running {
   peer: Promise<Peer>;
   stop(): Promise<void>;
   uses: number;
+  /** Idleness counts from here, so a process that hangs is ended even while it is asked for. */
+  answeredAt: number;
   reaper?: NodeJS.Timeout;
 }
 
@@ -40,9 +42,12 @@ export class Processes {
     running.uses++;
     try {
       // A program that is slow to start goes on starting, for the next run.
-      return await work(await unlessStopped(running.peer, signal));
+      const result = await work(await unlessStopped(running.peer, signal));
+      running.answeredAt = Date.now();
+      return result;
     } finally {
-      if (--running.uses === 0) running.reaper = setTimeout(() => this.#end(key, running), program.idle).unref();
+      const leftMs = Math.max(0, running.answeredAt + program.idle - Date.now());
+      if (--running.uses === 0) running.reaper = setTimeout(() => this.#end(key, running), leftMs).unref();
     }
   }
 
@@ -57,7 +62,7 @@ export class Processes {
       if (!idle) throw new Fault(`All ${MAX_PROCESSES} stdio servers are busy.`, { passing: true });
       this.#end(...idle);
     }
-    const running: Running = { uses: 0, ...launch(program, () => this.#end(key, running)) };
+    const running: Running = { uses: 0, answeredAt: Date.now(), ...launch(program, () => this.#end(key, running)) };
     return running;
   }
 

@@ -10,6 +10,7 @@ import { Lines } from "./remote/lines.ts";
 import { outcomeOf } from "./result.ts";
 import type { McpSpec, OAuthSpec } from "./schema.ts";
 import type { Programs } from "./settings.ts";
+import { SlowListings } from "./slow-listings.ts";
 
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 
@@ -18,6 +19,7 @@ type Visit = Inquiry<McpSpec> & { sent: Map<string, string> };
 
 export class Runner {
   readonly #lines = new Lines();
+  readonly #slow = new SlowListings();
   readonly #tokens = new Tokens();
   readonly #processes: Processes;
 
@@ -25,7 +27,13 @@ export class Runner {
     this.#processes = new Processes(programs);
   }
 
-  async list(inquiry: Inquiry<McpSpec>): Promise<Listing> {
+  list(inquiry: Inquiry<McpSpec>): Promise<Listing> {
+    const { tenant, user, vars, spec } = inquiry;
+    const key = digest(canonicalJson([tenant.uid, user, vars, spec]));
+    return this.#slow.get(key, inquiry.signal, (signal) => this.#list({ ...inquiry, signal }));
+  }
+
+  async #list(inquiry: Inquiry<McpSpec>): Promise<Listing> {
     const sent = new Map<string, string>();
     try {
       const tools = await this.#reach({ ...inquiry, sent }, (peer) => peer.list(inquiry.signal));

@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { expect, onTestFinished } from "vitest";
 import { sendJson, serve } from "./mcp.ts";
+import { call } from "./world.ts";
 
 /**
  * An authorization server that guards `mcp`, and holds a client to all of OAuth 2.1: exact redirect URIs, PKCE, the
@@ -121,3 +122,10 @@ export function browser(person?) {
   }
   return { open, signIn, toSignIn, connect: async (link) => open(await signIn(await toSignIn(link))) };
 }
+
+/** A model that connects if that is all it can do, then makes `wanted`, and repeats the last result. */
+export const connectThen = (wanted) => (request) => {
+  const last = request.messages.at(-1);
+  if (last.role === "tool" && !last.text.includes("The account is connected")) return { text: last.text };
+  return request.tools.includes("crm") ? call("crm", {}) : wanted;
+};

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { Http } from "@arreio/runtime";
 import {
   isJSONRPCRequest,
@@ -34,6 +35,7 @@ export class Line {
   readonly #peer = new Peer();
   readonly #http: Http;
   readonly #transport: Transport;
+  readonly #bodies: Readable[] = [];
   #isConnected = false;
   #headers: Record<string, string> = {};
   #spent = { requests: 0, bytes: 0 };
@@ -57,6 +59,8 @@ export class Line {
   }
 
   async use<Result>(headers: Record<string, string>, work: Work<Result>): Promise<Result> {
+    // A server may leave a stream open after its answer.
+    for (const body of this.#bodies.splice(0)) body.destroy();
     this.#headers = headers;
     this.#spent = { requests: 0, bytes: 0 };
     try {
@@ -85,6 +89,7 @@ export class Line {
 
     for (const [name, value] of Object.entries(this.#headers)) headers.set(name, value);
     const response = await send(this.#http, url, { ...init, headers }, init.signal as AbortSignal);
+    this.#bodies.push(response.body);
     if (isForSdk(response.status)) return toResponse(response, this.#metered(response.body));
     response.body.destroy();
     throw statusFault(response.status, response.headers);
