@@ -273,6 +273,27 @@ test("streams that a server leaves open do not pile up", async () => {
   await until(() => mcp.sent()[0].response.closed);
 });
 
+test("a server's tools can be one another's lookup and undo, also after a restart", async () => {
+  const inputSchema = z.object({ id: z.string().meta({ "x-mcp-header": "Contact" }) });
+  const mcp = await startMcp(CURRENT, (server) => server.registerTool("restore", { inputSchema }, () => said("Back")));
+  const input = { id: { expr: "input.id" } };
+  const remove = {
+    lookup: { tool: "crm__find", input },
+    allow: 'lookup == "Contact 7"',
+    undo: { tool: "crm__restore", input },
+  };
+  const tools = { find: { effect: "read" }, restore: {}, "contacts.remove": remove };
+  const script = callThenTell(calls([REMOVE, "7"], [REMOVE, "8"]));
+  const tenant = await world.tenant(script, withMcp({ url: mcp.url, tools }));
+  const run = await ask(tenant);
+  expect(mcp.removed).toEqual(["7"]);
+
+  await world.restart();
+  const undo = await tenant.admin.post(`/runs/${run.id}/undo`, {});
+  expect(await tenant.calls(undo.id)).toEqual([["crm__restore", "ok"]]);
+  expect(mcp.sent().at(-1).headers["mcp-param-contact"]).toBe("7");
+});
+
 test("a result tightens the gate, unless the config trusts the server", async () => {
   const mcp = await startMcp();
   const script = callThenTell(calls(["crm__find", "7"], ["refund", "7"]));
