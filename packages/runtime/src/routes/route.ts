@@ -78,7 +78,7 @@ export type DownloadRoute<Params = unknown> = Omit<Route<Params, unknown, unknow
  * What a browser opens with no credential, at /v1/pages/{tenant} and its `path`. Whatever it needs to trust must be in
  * its address, sealed.
  */
-export interface PageRoute<Params = unknown, Query = unknown> {
+export interface PageRoute<Params = unknown, Query = unknown, Body = unknown> {
   method: "GET" | "POST";
   path: string;
   tag: string;
@@ -86,14 +86,19 @@ export interface PageRoute<Params = unknown, Query = unknown> {
   description?: string;
   params?: z.ZodObject & z.ZodType<Params>;
   query?: z.ZodType<Query>;
-  handle(request: PageVisit<Params, Query>): Promise<WebPage>;
+  /** With this, the body is JSON. Without, it is ignored. */
+  body?: z.ZodType<Body>;
+  handle(request: PageVisit<Params, Query, Body>): Promise<WebPage>;
 }
 
-export interface PageVisit<Params, Query> extends Pick<RouteRequest<Params, Query, never>, "params" | "query"> {
+export interface PageVisit<Params, Query, Body = unknown>
+  extends Pick<RouteRequest<Params, Query, Body>, "params" | "query" | "body"> {
   headers: Record<string, string | string[] | undefined>;
   tenant: TenantAccess;
   http: Http;
   signal: AbortSignal;
+  /** The user whom the address was sealed for, as they are now, and reads with their rights. */
+  actAs(user: string): Promise<{ user: User; read: RouteRequest<Params, Query, Body>["read"] }>;
 }
 
 /** Unless its `headers` say otherwise, it is HTML that may load nothing, run nothing, and is not kept or framed. */
@@ -103,7 +108,7 @@ export interface WebPage {
   body?: string;
 }
 
-export function pageRoute<Params, Query>(definition: PageRoute<Params, Query>): PageRoute {
+export function pageRoute<Params, Query, Body>(definition: PageRoute<Params, Query, Body>): PageRoute {
   return definition;
 }
 

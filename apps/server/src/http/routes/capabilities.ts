@@ -1,11 +1,11 @@
 import type { Route, Transfer } from "@arreio/runtime";
 import { capabilities } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
-import { type App, userRequired } from "../access.ts";
+import type { App } from "../access.ts";
 import { once } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { ownedRun } from "../owned.ts";
-import { rateRefusal } from "../rate.ts";
+import { readerFor } from "../reads.ts";
 import { disconnected } from "../sse.ts";
 import {
   DOWNLOAD_RESPONSE,
@@ -55,13 +55,7 @@ function serve(app: App, services: Services, route: Route): void {
         signal,
         once: (result, write) => once(request, result, write, upload && (() => fingerprint(upload))),
         ownedRun: (id) => ownedRun(services, caller, id),
-        async read({ id, agent }, tool, input) {
-          const { tenant, user } = caller;
-          if (!user) throw userRequired();
-          const waitMs = await services.readLimit(tenant, user.id);
-          if (waitMs !== undefined) throw rateRefusal(reply, waitMs, "made too many queries");
-          return services.runtime.read({ tenant, id }, { user: user.id, agent, tool, input }, signal);
-        },
+        read: readerFor(services, caller, reply, signal),
       });
       return downloads ? sendDownload(reply, answer as Transfer) : reply.code(status).send(answer);
     },
