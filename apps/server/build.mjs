@@ -40,6 +40,12 @@ for (const language of ["por", "eng"]) {
   outputFiles.push({ path: join(DIST, name), contents });
 }
 
+// These are sent to browsers as they are.
+for (const name of ["artifact-bridge.js", "artifact-host.js"]) {
+  const contents = await readFile(join(ROOT, "packages/artifacts/src/browser", name));
+  outputFiles.push({ path: join(DIST, name), contents });
+}
+
 outputFiles.push({
   path: join(DIST, "index.d.ts"),
   contents: await readFile(join(ROOT, "apps/server/src/arreio.d.ts")),

@@ -1,5 +1,6 @@
 import type * as api from "@arreio/contract";
 import { connections } from "./connections.ts";
+import { artifacts } from "./artifacts.ts";
 import { files } from "./files.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
@@ -142,6 +143,7 @@ export class Arreio {
       this.#send<api.Run>("POST", path`/runs/${id}/undo`, body, options),
   };
 
+  readonly artifacts = artifacts(() => this.#transport);
   readonly files = files(() => this.#transport);
   readonly connections = connections(() => this.#transport);
 

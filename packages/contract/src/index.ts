@@ -1,5 +1,6 @@
 export * from "./admin.ts";
 export * from "./approvals.ts";
+export * from "./artifacts.ts";
 export * from "./common.ts";
 export * from "./connections.ts";
 export * from "./events.ts";
