@@ -66,7 +66,9 @@ describe.skipIf(lacksBrowser)("in Chromium", { timeout: 120_000 }, () => {
       const page = await open(
         await publish(`${BUTTON}${pieces.join("")}<script type="module">go.dataset.ran = ""</script>`),
       );
-      await (await frameOf(page, "[data-ran]")).click("#go", { noWaitAfter: true });
+      const frame = await frameOf(page, "[data-ran]");
+      // Chromium ends the process of a frame that nests another to get WebRTC, at times before the click returns.
+      await frame.click("#go", { noWaitAfter: true }).catch(({ message }) => expect(message).toContain("crashed"));
       return (hasReached) => listeners.filter(({ site }) => hasReached(site)).map(({ name }) => name);
     }
 
@@ -238,7 +240,7 @@ describe.skipIf(lacksBrowser)("in Chromium", { timeout: 120_000 }, () => {
       config.cors = { origins: [app.url] };
     });
 
-    await frameOf(await frameOf(await open(`${app.url}/framing`), "header"), "text=/orders/7");
+    await frameOf(await frameOf(await open(`${app.url}/framing`), "header"), "text=orders/7");
     await frameOf(await open(`${app.url}/hosting`), "text=order!");
     for (const path of Object.keys(pages)) {
       const page = await open(stranger.url + path);

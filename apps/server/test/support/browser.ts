@@ -33,8 +33,11 @@ export function useBrowser() {
   };
 }
 
+/** No tab is then in the middle of a navigation when it is closed, which can hang. */
+const noContent = (_request, response) => response.writeHead(204).end();
+
 /** A server on loopback that lasts for one test, and counts even connections that bring no request. */
-export async function serve(handler = (_request, response) => response.end()) {
+export async function serve(handler = noContent) {
   const server = createServer(handler).listen(0, "127.0.0.1");
   await once(server, "listening");
   const site = { url: `http://127.0.0.1:${server.address().port}`, connections: 0, requests: [] };

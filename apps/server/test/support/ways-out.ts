@@ -34,7 +34,6 @@ export const ON_LOAD = {
   "fetch in a nested frame": (to) => inSrcdoc(script(`fetch("${to}", { mode: "no-cors" })`)),
   "navigation of a nested frame": (to) => inSrcdoc(script(`location = "${to}"`)),
   WebRTC: webRtc,
-  "WebRTC in a nested frame": (to) => inSrcdoc(webRtc(to)),
 };
 
 /** These wait for a press of the button #go, since browsers allow more after one. */
@@ -48,4 +47,6 @@ export const ON_CLICK = {
   link: (to) => `<a id="a" href="${to}"></a>${script("go.onclick = () => a.click()")}`,
   "meta refresh": (to) =>
     script(`go.onclick = () => { document.head.innerHTML += '<meta http-equiv="refresh" content="0; url=${to}">' }`),
+  "WebRTC in a nested frame": (to) =>
+    `<template id="t">${inSrcdoc(webRtc(to))}</template>${script("go.onclick = () => go.after(t.content)")}`,
 };
