@@ -1,11 +1,10 @@
 import { availableParallelism } from "node:os";
 import type { Attachment } from "@arreio/core";
-import type { FileText } from "@arreio/runtime";
+import { type FileText, Pool } from "@arreio/runtime";
 import { settingsOf } from "./config.ts";
 import { convert } from "./convert.ts";
 import type { Job } from "./job.ts";
 import { LIMITS } from "./limits.ts";
-import { Pool } from "./pool.ts";
 import { type Reader, Reading } from "./reading.ts";
 import { contentOf, keepText, keptText } from "./table.ts";
 import { transcribe } from "./transcribe.ts";
@@ -13,11 +12,10 @@ import { Unreadable } from "./unreadable.ts";
 import { look } from "./vision.ts";
 
 /** One core is left to the server, but one long scan must not hold up every other file. */
-const pool = new Pool({
-  running: Math.min(4, Math.max(2, availableParallelism() - 1)),
-  taken: 500,
-  takenByTenant: 100,
-});
+const pool = new Pool(
+  { running: Math.min(4, Math.max(2, availableParallelism() - 1)), taken: 500, takenByTenant: 100 },
+  () => new Unreadable("The server is reading too many files just now. Send it again in a few minutes."),
+);
 
 /** A stored file as text, which is kept with it from then on. Nothing, if there is no such file. */
 export async function readFile(reader: Reader, id: string): Promise<(Attachment & FileText) | undefined> {

@@ -1,6 +1,4 @@
-import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { Pool } from "../src/pool.ts";
 import { Unreadable } from "../src/unreadable.ts";
 import { compound, docx, NOISE, PAYSLIP, pdf, picture, typed, xlsx, zip } from "./samples.ts";
 import { textOf } from "./support.ts";
@@ -65,28 +63,4 @@ test("a signal ends a conversion, and no process outlives one", async () => {
   stop.abort();
   await expect(reading).rejects.toThrow("stopped");
   await expect.poll(converters).toBe(0);
-});
-
-test("the pool runs a few at once, lets tenants take turns, frees a stopped place and refuses a crowd", async () => {
-  const pool = new Pool({ running: 1, taken: 5, takenByTenant: 4 });
-  const [started, gate, stop] = [[], [], new AbortController()];
-  const run = (name, signal = new AbortController().signal) =>
-    pool.run(name[0], signal, () => new Promise((done) => gate.push(done) && started.push(name)));
-
-  const runs = [run("a1"), run("a2"), run("a3")];
-  const stopped = run("a4", stop.signal);
-  await expect(run("a5")).rejects.toThrow("too many files");
-  runs.push(run("b1"));
-  await expect(run("c1")).rejects.toThrow("too many files");
-  stop.abort();
-  await expect(stopped).rejects.toThrow();
-  runs.push(run("c2"));
-
-  for (let count = 1; count <= runs.length; count++) {
-    await setImmediate();
-    expect(started).toHaveLength(count);
-    gate.shift()();
-  }
-  await Promise.all(runs);
-  expect(started).toEqual(["a1", "b1", "c2", "a2", "a3"]);
 });

@@ -3,6 +3,7 @@ export * from "./health.ts";
 export * from "./inputs.ts";
 export * from "./interventions.ts";
 export * from "./past.ts";
+export * from "./pool.ts";
 export * from "./ports/bus.ts";
 export * from "./ports/clock.ts";
 export * from "./ports/http.ts";

@@ -1,5 +1,4 @@
 import PQueue from "p-queue";
-import { Unreadable } from "./unreadable.ts";
 
 export interface PoolSize {
   running: number;
@@ -8,25 +7,27 @@ export interface PoolSize {
   takenByTenant: number;
 }
 
-/** Lets a few conversions run at once, and the rest wait their turn. */
+/** Lets a few pieces of heavy work run at once, and the rest wait their turn. */
 export class Pool {
   readonly #size: PoolSize;
+  readonly #whenFull: () => Error;
   readonly #queue: PQueue;
   readonly #taken = new Map<string, number>();
 
-  constructor(size: PoolSize) {
+  constructor(size: PoolSize, whenFull: () => Error) {
     this.#size = size;
+    this.#whenFull = whenFull;
     this.#queue = new PQueue({ concurrency: size.running });
   }
 
   async run<Result>(tenant: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     const own = this.#taken.get(tenant) ?? 0;
     if (own >= this.#size.takenByTenant || this.#queue.size + this.#queue.pending >= this.#size.taken)
-      throw new Unreadable("The server is reading too many files just now. Send it again in a few minutes.");
+      throw this.#whenFull();
 
     this.#taken.set(tenant, own + 1);
     try {
-      // One tenant's first file goes ahead of another's second.
+      // One tenant's first goes ahead of another's second.
       return await this.#queue.add(work, { signal, priority: -own });
     } finally {
       const left = (this.#taken.get(tenant) ?? 1) - 1;
