@@ -48,6 +48,10 @@ export class Driver {
       {
         stage: (...drafts) => writer.stage(...drafts),
         sync: () => this.sync(),
+        record: (...drafts) => {
+          writer.stage(...drafts);
+          return this.sync();
+        },
         stopRequested: (run) => this.#stopRequested(run),
         mayRead: () => this.#mayRead(),
       },
@@ -75,8 +79,14 @@ export class Driver {
   }
 
   /** Commits what is staged and reads what others wrote. A driver that finds itself fenced stops what it is doing. */
-  sync(): void {
-    this.#commit(UNCHANGED).catch(() => this.#acting?.abort.abort());
+  async sync(): Promise<boolean> {
+    try {
+      await this.#commit(UNCHANGED);
+      return true;
+    } catch {
+      this.#acting?.abort.abort();
+      return false;
+    }
   }
 
   /** Hands the session to a job at the next commit. Only an effect in flight is waited for. */

@@ -7,6 +7,7 @@ import { callModel } from "./call-model.ts";
 import { discover } from "./discover.ts";
 import { readAttachment, recall } from "./gather.ts";
 import type { LiveText } from "./live-text.ts";
+import type { Recorder } from "./nested-reads.ts";
 import { ReadAhead } from "./read-ahead.ts";
 import { lookUp, reconcile } from "./related-reads.ts";
 import { runCall } from "./run-call.ts";
@@ -21,6 +22,7 @@ export interface Director {
   stage(...drafts: Draft[]): void;
   /** Commits what is staged, without waiting. */
   sync(): void;
+  record: Recorder;
   stopRequested(run: Run): boolean;
   /** Whether a read may start with no commit to confirm that the session is still this driver's. */
   mayRead(): boolean;
@@ -85,7 +87,7 @@ export class Actor {
   }
 
   async #runCalls(action: ActionOf<"runCalls">, signal: AbortSignal): Promise<void> {
-    const { stage, sync } = this.#director;
+    const { stage, sync, record } = this.#director;
     let callOffLinger: (() => void) | undefined;
     const linger = () => {
       callOffLinger ??= this.#ports.clock.after(LINGER_MS, () => {
@@ -99,7 +101,7 @@ export class Actor {
     const fired = new Set<string>();
     await Promise.all(
       action.calls.map(async (passed) => {
-        stage(...(await runCall(this.#ports, action, passed, signal, fired, this.#readAhead?.take(passed))));
+        stage(...(await runCall(this.#ports, action, passed, signal, fired, record, this.#readAhead?.take(passed))));
         linger();
       }),
     );

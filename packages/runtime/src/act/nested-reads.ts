@@ -9,20 +9,27 @@ import { fitsAsInput, gatedRead } from "./gated-read.ts";
 export const MAX_NESTED_READS = 100;
 const MAX_NAME_CHARS = 64;
 
-/** The reads that one attempt of a call makes by itself. Each is judged by the rules of its own moment. */
+/** Commits events at once, and says whether that worked. */
+export type Recorder = (...drafts: Draft[]) => Promise<boolean>;
+
+/**
+ * The reads that one attempt of a call makes by itself. Each is judged by the rules of its own moment, and is in the
+ * journal before the call sees its result: whatever the call then keeps of it, no crash can hide where it came from.
+ */
 export class NestedReads {
   readonly #ports: Ports;
   readonly #action: Action;
   readonly #parent: Call;
+  readonly #record: Recorder;
   readonly #abort = new AbortController();
-  readonly #drafts: Draft[] = [];
   /** Each read starts when the one that is `reads.parallel` before it has ended. */
   readonly #made: Promise<unknown>[] = [];
 
-  constructor(ports: Ports, action: Action, parent: Call) {
+  constructor(ports: Ports, action: Action, parent: Call, record: Recorder) {
     this.#ports = ports;
     this.#action = action;
     this.#parent = parent;
+    this.#record = record;
   }
 
   readonly read = async (tool: string, input: JsonObject, stopping: AbortSignal): Promise<Reading> => {
@@ -35,11 +42,10 @@ export class NestedReads {
     return reading;
   };
 
-  /** Stops the reads that are still under way, and says what all of them came to. */
-  async close(): Promise<Draft[]> {
+  /** Stops the reads that are still under way, and waits until they are journaled. */
+  async close(): Promise<void> {
     if (this.#made.length > 0) this.#abort.abort();
     await Promise.all(this.#made);
-    return this.#drafts;
   }
 
   async #make(call: Call, signal: AbortSignal): Promise<Reading> {
@@ -53,7 +59,7 @@ export class NestedReads {
     const alerts = outcome ? forbiddenAddress(rules, call.tool, outcome) : [];
     if (rule === "offered" && pinned.tools.has(call.tool)) alerts.push(...forbiddenCall(rules, "tool", call.tool));
     if (alerts.some(({ type }) => type === "stop.requested")) this.#abort.abort();
-    this.#drafts.push(
+    const isRecorded = await this.#record(
       {
         type: "call.nested",
         runId: run.id,
@@ -70,6 +76,6 @@ export class NestedReads {
       },
       ...alerts,
     );
-    return { status, result };
+    return isRecorded ? { status, result } : { status: "error", result: "The call was stopped." };
   }
 }

@@ -5,7 +5,7 @@ import type { Ports } from "../ports/ports.ts";
 import { retryAt } from "../retries.ts";
 import { outputRules, type Rules } from "../rules.ts";
 import type { ToolOutcome } from "../tool.ts";
-import { NestedReads } from "./nested-reads.ts";
+import { NestedReads, type Recorder } from "./nested-reads.ts";
 import { sendUnlessBroken } from "./send.ts";
 
 /** A second may be for more rights than the first. */
@@ -20,14 +20,15 @@ export async function runCall(
   passed: Passed,
   stopping: AbortSignal,
   fired: Set<string>,
+  record: Recorder,
   early?: Promise<ToolOutcome>,
 ): Promise<Draft[]> {
   const { call, sendable } = passed;
-  const nested = sendable.tool.effect === "read" ? undefined : new NestedReads(ports, action, call);
+  const nested = sendable.tool.effect === "read" ? undefined : new NestedReads(ports, action, call, record);
   const sender = { run: action.run, rules: action.rules, read: nested?.read };
   const outcome = await (early ?? sendUnlessBroken(ports, sender, call.id, sendable, stopping));
-  const reads = nested ? await nested.close() : [];
-  return [...reads, ...recordOf(ports, action, passed, outcome, stopping, fired)];
+  if (nested) await nested.close();
+  return recordOf(ports, action, passed, outcome, stopping, fired);
 }
 
 function recordOf(
