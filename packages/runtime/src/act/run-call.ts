@@ -74,8 +74,8 @@ function recordOf(
   // A read that was stopped has told us nothing, and whoever comes next may make it again.
   if (tool.effect === "read" && stopping.aborted) return [];
 
-  // A refusal now says nothing of an earlier attempt that was lost.
-  const inDoubt = tool.effect !== "read" && (outcome.type === "lost" || !!call.inDoubt);
+  // A refusal now says nothing of an earlier attempt that was lost, unless the tool vouches for that.
+  const inDoubt = tool.effect !== "read" && (outcome.type === "lost" || (!!call.inDoubt && !outcome.settled));
   const safe = tool.effect === "read" || tool.idempotent || (outcome.type === "error" && !!outcome.retry?.unsent);
   const failed = failure(ports, runId, call, outcome, inDoubt, safe ? tool.attempts : 0);
   const isFinal = failed.retryAt === undefined && !inDoubt;
