@@ -18,6 +18,7 @@ const { outputFiles } = await build({
     arreio: "apps/server/src/cli/main.ts",
     index: "apps/server/src/index.ts",
     converter: "packages/files/src/converter/main.ts",
+    quickjs: "packages/sandbox/src/quickjs/worker.ts",
   },
   outdir: DIST,
   bundle: true,
@@ -45,6 +46,11 @@ for (const name of ["artifact-bridge.js", "artifact-host.js"]) {
   const contents = await readFile(join(ROOT, "packages/artifacts/src/browser", name));
   outputFiles.push({ path: join(DIST, name), contents });
 }
+
+const engine = createRequire(join(ROOT, "packages/sandbox/package.json")).resolve(
+  "@jitl/quickjs-wasmfile-release-sync/wasm",
+);
+outputFiles.push({ path: join(DIST, "quickjs.wasm"), contents: await readFile(engine) });
 
 outputFiles.push({
   path: join(DIST, "index.d.ts"),
