@@ -52,6 +52,12 @@ const engine = createRequire(join(ROOT, "packages/sandbox/package.json")).resolv
 );
 outputFiles.push({ path: join(DIST, "quickjs.wasm"), contents: await readFile(engine) });
 
+
+for (const name of ["vm-agent.py", "vm-image.sh"]) {
+  const contents = await readFile(join(ROOT, "packages/sandbox/src/vm/guest", name));
+  outputFiles.push({ path: join(DIST, name), contents });
+}
+
 outputFiles.push({
   path: join(DIST, "index.d.ts"),
   contents: await readFile(join(ROOT, "apps/server/src/arreio.d.ts")),

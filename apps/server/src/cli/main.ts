@@ -82,6 +82,18 @@ program
   .action(async (collection, folder, options) => (await import("./knowledge.ts")).load(collection, folder, options));
 
 program
+  .command("vm")
+  .description("prepare the microVM that runs Python and a shell")
+  .command("build")
+  .description("build its image from Debian's packages")
+  .argument("[dir]", "where to put it, in place of ARREIO_VM_IMAGE or the data folder")
+  .option("--mirror <url>", "a mirror of Debian, in place of this host's apt sources")
+  .option("--suite <name>", "the release of Debian, in place of this host's, or with --mirror of bookworm")
+  .option("--include <packages>", "more of Debian's packages, with commas between them")
+  .option(...JSON_FLAG)
+  .action(async (folder, options) => (await import("./vm.ts")).buildVm(folder, options));
+
+program
   .command("chat")
   .description("talk to an agent, one message a line; /attach PATH adds a file to the next")
   .argument("<agent>")

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { parseRepository } from "./repositories.ts";
+
+const MAX_REPOSITORIES = 32;
+const MIB = 1024 * 1024;
+
+function wholeNumber(min: number, max: number) {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z
+    .string()
+    .regex(/^\d+$/, { error })
+    .transform(Number)
+    .pipe(z.number().min(min, { error }).max(max, { error }));
+}
+
+const repository = z.string().transform((entry, context) => {
+  const message = "must be URLs such as https://pypi.org/simple/, with no query, and commas between them";
+  return parseRepository(entry) ?? (context.addIssue({ code: "custom", message }) as never);
+});
+
+export const vmSettings = z
+  .object({
+    ARREIO_VM_IMAGE: z.string().optional(),
+    ARREIO_VM_ACCEL: z.enum(["auto", "kvm", "emulation"], { error: "must be auto, kvm or emulation" }).default("auto"),
+    ARREIO_VM_REPOSITORIES: z
+      .string()
+      .default("")
+      .transform((list) => list.split(",").flatMap((entry) => entry.trim() || []))
+      .pipe(z.array(repository).max(MAX_REPOSITORIES, `must have at most ${MAX_REPOSITORIES} entries`)),
+    ARREIO_VM_MACHINES: wholeNumber(1, 1024).default(4),
+    ARREIO_VM_MACHINES_PER_TENANT: wholeNumber(1, 1024).optional(),
+    ARREIO_VM_IDLE_SECONDS: wholeNumber(1, 86_400).default(300),
+    ARREIO_VM_MEMORY_MB: wholeNumber(256, 65_536).default(1024),
+    ARREIO_VM_DISK_MB: wholeNumber(64, 65_536).default(2048),
+  })
+  .transform((set) => ({
+    image: set.ARREIO_VM_IMAGE,
+    accel: set.ARREIO_VM_ACCEL,
+    repositories: set.ARREIO_VM_REPOSITORIES,
+    machines: set.ARREIO_VM_MACHINES,
+    machinesPerTenant: set.ARREIO_VM_MACHINES_PER_TENANT ?? Math.ceil(set.ARREIO_VM_MACHINES / 2),
+    idleMs: set.ARREIO_VM_IDLE_SECONDS * 1000,
+    memoryBytes: set.ARREIO_VM_MEMORY_MB * MIB,
+    diskBytes: set.ARREIO_VM_DISK_MB * MIB,
+  }));
+
+export type VmSettings = z.output<typeof vmSettings>;
