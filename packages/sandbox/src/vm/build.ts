@@ -56,7 +56,18 @@ export async function buildImage(recipe: Recipe): Promise<void> {
     ];
     await run("mmdebstrap", debian, draft, signal);
     // An emulated processor unpacks lz4 several times as fast as the others.
-    const squash = ["-", IMAGE_FILES.root, "-tar", "-comp", "lz4", "-no-xattrs", "-quiet", "-no-progress"];
+    const squash = [
+      "-",
+      IMAGE_FILES.root,
+      "-tar",
+      "-comp",
+      "lz4",
+      "-root-mode",
+      "755",
+      "-no-xattrs",
+      "-quiet",
+      "-no-progress",
+    ];
     const tar = await open(join(draft, "root.tar"));
     await run("mksquashfs", squash, draft, signal, tar.fd).finally(() => tar.close());
     for (const name of Object.values(IMAGE_FILES)) await rename(join(draft, name), join(folder, name));

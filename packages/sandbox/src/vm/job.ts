@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { StringDecoder } from "node:string_decoder";
 import type { Finished, Job } from "../backend.ts";
 import { harvest, skipToDone } from "./harvest.ts";
@@ -40,6 +41,7 @@ export class JobRun {
     this.#job = job;
     this.#guest = guest;
     this.#proxy = proxy;
+    setMaxListeners(0, this.#downloads.signal);
   }
 
   async finish(): Promise<Finished> {

@@ -73,7 +73,7 @@ export class Pool<M extends Machine> {
     await Promise.all([...this.#slots].map((slot) => this.#end(slot)));
   }
 
-  /** The tenant with the fewest machines at work goes first, and among equals the job that has waited longest. */
+  /** The tenant with the fewest machines at work goes first. Equals take turns. */
   #dispatch(): void {
     for (;;) {
       const busy = [...this.#slots].filter((slot) => !slot.reaper);
@@ -113,6 +113,11 @@ export class Pool<M extends Machine> {
   }
 
   #release(slot: Slot<M>, keep: boolean): void {
+    // The tenant has had its turn, so its other jobs go to the back.
+    for (const waiter of [...this.#waiting].filter(({ tenant }) => tenant === slot.tenant)) {
+      this.#waiting.delete(waiter);
+      this.#waiting.add(waiter);
+    }
     // It counts as busy until it has ended.
     if (!keep) slot.life.abort();
     else if (this.#slots.delete(slot)) {

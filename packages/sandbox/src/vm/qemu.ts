@@ -9,8 +9,8 @@ import { type Channel, encodeFrame, GuestFault, readFrames } from "./protocol.ts
 
 const QEMU = "qemu-system-x86_64";
 export const PROGRAMS = { [QEMU]: "qemu-system-x86", setpriv: "util-linux" };
-const LAST_WORDS_CHARS = 2000;
-const KERNEL_ARGUMENTS = "console=ttyS0 loglevel=1 reboot=t panic=-1 pci=off cryptomgr.notests";
+const LAST_WORDS_CHARS = 4000;
+const KERNEL_ARGUMENTS = "console=ttyS0 loglevel=1 reboot=t panic=-1 pci=off edd=off cryptomgr.notests";
 /** An emulated processor is too unsteady for the kernel to measure its clock. */
 const EMULATED_CLOCK = "tsc_early_khz=2000000 tsc=reliable";
 
@@ -81,7 +81,7 @@ function argumentsOf({ image, accel, memoryBytes }: Hardware): string[] {
   const isKvm = accel === "kvm";
   return [
     ["-machine", "microvm,rtc=on", "-m", `${memoryBytes}B`],
-    isKvm ? ["-accel", "kvm", "-cpu", "host,-vmx,-svm"] : ["-accel", "tcg,tb-size=128", "-cpu", "Nehalem,+rdrand"],
+    isKvm ? ["-accel", "kvm", "-cpu", "host,-vmx,-svm"] : ["-accel", "tcg,tb-size=128", "-cpu", "Nehalem-v1,+rdrand"],
     ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-serial", "stdio"],
     ["-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"],
     ["-kernel", join(image, IMAGE_FILES.kernel), "-initrd", join(image, IMAGE_FILES.initrd)],

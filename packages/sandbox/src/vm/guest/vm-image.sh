@@ -4,7 +4,7 @@ set -eu
 
 mkdir /initramfs
 cd /initramfs
-mkdir dev lower modules root scratch
+mkdir bin dev lower modules root scratch
 cp /bin/busybox .
 modprobe --set-version "$(ls /lib/modules)" --show-depends --all virtio_mmio virtio_blk virtio_console squashfs overlay ext4 |
   awk '$1 == "insmod" && !seen[$2]++ { printf "%s modules/%02d-%s\n", $2, NR, path[split($2, path, "/")] }' |
@@ -15,6 +15,7 @@ modprobe --set-version "$(ls /lib/modules)" --show-depends --all virtio_mmio vir
 cat >init <<'INIT'
 #!/busybox sh
 set -e
+/busybox --install -s /bin
 mount -t devtmpfs dev /dev
 for module in /modules/*; do insmod "$module"; done
 mount -t squashfs -o ro /dev/vda /lower
