@@ -63,5 +63,9 @@ export async function skipToDone(channel: Channel): Promise<void> {
 
 function isPlain(path: string): boolean {
   const isName = (name: string) => !/^\.{0,2}$/.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES;
-  return Buffer.byteLength(path) <= MAX_PATH_BYTES && !/[\\\p{Cc}\p{Cs}]/u.test(path) && path.split("/").every(isName);
+  return (
+    Buffer.byteLength(path) <= MAX_PATH_BYTES &&
+    !/[\\\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u.test(path) &&
+    path.split("/").every(isName)
+  );
 }

@@ -25,11 +25,8 @@ MAX_REQUEST_LINE_BYTES = 4096
 # Of the machine's free memory, what is kept from the code.
 RESERVE_BYTES = 32 * 1024 * 1024
 COMMANDS = {"python": ["python3", "/run/main.py"], "shell": ["bash", "/run/main.sh"]}
-# Joins the job's group, and only then gives up root. If memory runs out, the code is what dies.
-ENTER = (
-    f"echo $$ >{CGROUP}/cgroup.procs && echo 1000 >/proc/self/oom_score_adj && "
-    f'exec setpriv --reuid {USER} --regid {USER} --clear-groups --no-new-privs "$@"'
-)
+# Waits for its input to close, by when it is in the job's group, and then gives up root.
+ENTER = f'read _; exec setpriv --reuid {USER} --regid {USER} --clear-groups --no-new-privs "$@"'
 ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin:/home/code/.local/bin",
     "HOME": "/home/code",
@@ -120,7 +117,8 @@ class Request(socketserver.StreamRequestHandler):
             method, path, _ = self.rfile.readline(MAX_REQUEST_LINE_BYTES).decode("ascii").split()
             while self.rfile.readline(CHUNK_BYTES).strip():
                 pass
-            with open(os.open("/var/tmp", os.O_TMPFILE | os.O_RDWR, 0o600), "w+b", 0) as spool:
+            with open(f"/run/spool-{threading.get_ident()}", "w+b", 0) as spool:
+                os.unlink(spool.name)
                 port = self.server.server_address[1]
                 if response := relay.fetch(spool, port=port, method=method, path=path):
                     self.answer(response, spool)
@@ -207,18 +205,20 @@ def run(job, code):
     kills = figures(f"{CGROUP}/memory.events")["oom_kill"]
     own = {"PYTHONPATH": WORKSPACE} if job["language"] == "python" else {}
 
-    channel.send("started")
-    relay.is_open = True
     process = subprocess.Popen(
         ["/bin/sh", "-c", ENTER, "sh", *command],
         cwd=WORKSPACE,
         env={**ENVIRONMENT, **own},
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
     # So that the code can open /dev/stderr.
     os.fchown(process.stdout.fileno(), USER, USER)
+    write(f"{CGROUP}/cgroup.procs", process.pid)
+    channel.send("started")
+    relay.is_open = True
+    process.stdin.close()
     # One byte too many tells the server that there was more.
     printer = threading.Thread(target=send_output, args=[process.stdout, job["outputBytes"] + 1])
     printer.start()
