@@ -9,6 +9,9 @@ import {
   type ToolType,
 } from "@arreio/runtime";
 import { readBody } from "./body.ts";
+import { conceal } from "./oauth/conceal.ts";
+import { type Grant, grantOf } from "./oauth/grant.ts";
+import { type Token, Tokens } from "./oauth/tokens.ts";
 import { buildRequest } from "./request.ts";
 import { type HttpSpec, httpSchema } from "./schema.ts";
 
@@ -20,17 +23,56 @@ const GATEWAY_STATUSES = [502, 504];
 export const httpTool: ToolType<HttpSpec> = {
   type: "http",
   schema: httpSchema,
-  start: () => ({ run }),
+  start() {
+    const tokens = new Tokens();
+    return { run: (call) => run(call, tokens), close: async () => tokens.close() };
+  },
 };
 
-async function run(call: ToolCall<HttpSpec>): Promise<ToolOutcome> {
+async function run(call: ToolCall<HttpSpec>, tokens: Tokens): Promise<ToolOutcome> {
   let request: HttpRequest;
+  let grant: Grant | undefined;
   try {
     request = buildRequest(call);
+    grant = call.spec.oauth && grantOf(call, call.spec.oauth);
   } catch (error) {
     return { type: "error", result: (error as Error).message };
   }
-  return call.http.request(request).then((response) => answered(call.spec, response), unanswered);
+  if (grant) return runWithToken(call, request, grant, tokens);
+  return (await send(call, request)).outcome;
+}
+
+async function runWithToken(
+  call: ToolCall<HttpSpec>,
+  request: HttpRequest,
+  grant: Grant,
+  tokens: Tokens,
+): Promise<ToolOutcome> {
+  const attempt = async (token: Token) => {
+    const headers = { ...request.headers, authorization: `Bearer ${token.value}` };
+    const { status, outcome } = await send(call, { ...request, headers });
+    if (status === 401) tokens.drop(token);
+    return { status, outcome: conceal([...grant.secrets, token.value, ...token.earlier], outcome) };
+  };
+
+  const kept = tokens.kept(grant);
+  const token = kept ?? (await tokens.fetch(grant, call));
+  if ("type" in token) return token;
+  const { status, outcome } = await attempt(token);
+  // A 401 can come from a system behind the target, after the target has acted. And a token that is new was not stale.
+  const isRepeatable = call.spec.effect === "read" || call.spec.idempotent;
+  if (status !== 401 || !isRepeatable || !kept) return outcome;
+
+  const renewed = tokens.kept(grant) ?? (await tokens.fetch(grant, call));
+  if ("type" in renewed) return outcome;
+  return (await attempt(renewed)).outcome;
+}
+
+function send(call: ToolCall<HttpSpec>, request: HttpRequest): Promise<{ status?: number; outcome: ToolOutcome }> {
+  return call.http.request(request).then(
+    async (response) => ({ status: response.status, outcome: await answered(call.spec, response) }),
+    (error) => ({ outcome: unanswered(error) }),
+  );
 }
 
 async function answered(

@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from "@arreio/core";
 import type { ToolCall } from "@arreio/runtime";
-import { type HttpSpec, isScalar } from "./schema.ts";
+import { encode, subject } from "./pairs.ts";
+import { isScalar } from "./schema.ts";
 import { PLACEHOLDER, type Template, variableOf } from "./template.ts";
 
 const HOST_PART = /^[\p{L}\p{N}_.:-]+$/u;
@@ -8,14 +8,14 @@ const BASE_ADDRESS = /^https?:\/\/[^/?#\\\s][^?#\\\s]*$/i;
 /** Empty, `.` or `..`, or dots before something at which a server stops reading, as Tomcat does in `..;x`. */
 const NO_STEP = /^\.{0,2}$|^\.{1,2}\s*[;?#]/;
 
-type Call = Pick<ToolCall<HttpSpec>, "spec" | "input" | "vars">;
+type Call = Pick<ToolCall, "input" | "vars">;
 
 /** Throws, in words for the model, when a value cannot stand in its place. No message quotes a value. */
-export function buildUrl(call: Call, { base, path, query }: Template, parameters: JsonObject): URL {
+export function buildUrl(call: Call, { base, path, query }: Template, parameters: string[]): URL {
   const segments = path.split("/").map((segment) => fillSegment(call, segment));
   const pairs = [
     query.replace(PLACEHOLDER, (_match, name: string) => encode(name, textOf(call, name))),
-    ...Object.entries(parameters).flatMap(([name, value]) => queryPairs(call, name, value)),
+    ...parameters,
   ].filter(Boolean);
 
   const url = URL.parse(fillBase(call, base, path) + segments.join("/"));
@@ -63,29 +63,10 @@ function movesPath(segment: string): boolean {
   return decoded.split(/[/\\]/).some((part) => NO_STEP.test(part.trim()));
 }
 
-function queryPairs({ spec }: Call, name: string, value: Json): string[] {
-  const items = [value].flat().filter((item) => item !== null);
-  // A bound argument often narrows what the user may see, so a request must not go without it.
-  if (items.length === 0 && Object.hasOwn(spec.bind, name)) throw new Error(`${subject(name)} has no value.`);
-  return items.map(
-    (item) => `${encode(name, name)}=${encode(name, isScalar(item) ? `${item}` : JSON.stringify(item))}`,
-  );
-}
-
 function textOf({ input, vars }: Call, name: string): string {
   const variable = variableOf(name);
   const [values, key] = variable === undefined ? [input, name] : [vars, variable];
   const value = Object.hasOwn(values, key) ? values[key] : null;
   if (isScalar(value)) return `${value}`;
   throw new Error(`${subject(name)} ${value === null ? "has no value" : "must be a string, a number or a boolean"}.`);
-}
-
-function encode(name: string, text: string): string {
-  if (!text.isWellFormed()) throw new Error(`${subject(name)} is not valid Unicode.`);
-  return encodeURIComponent(text);
-}
-
-function subject(name: string): string {
-  const variable = variableOf(name);
-  return variable === undefined ? `The argument ${JSON.stringify(name)}` : `The tenant's variable "${variable}"`;
 }
