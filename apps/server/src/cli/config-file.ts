@@ -14,11 +14,19 @@ export interface Findings {
   notes: Finding[];
 }
 
-/** Reads one byte past the limit at most, which is enough to refuse a file of any size. */
 export function readConfigFile(file: string): Promise<Buffer> {
-  return buffer(createReadStream(file, { end: MAX_CONFIG_BYTES })).catch(({ errno, message }) => {
-    throw new Error(`Cannot read ${file}: ${getSystemErrorMap().get(errno)?.[1] ?? message}.`);
+  return readFileUpTo(file, MAX_CONFIG_BYTES);
+}
+
+/** Reads one byte past the limit at most, which is enough to refuse a file of any size. */
+export function readFileUpTo(file: string, maxBytes: number): Promise<Buffer> {
+  return buffer(createReadStream(file, { end: maxBytes })).catch((error) => {
+    throw new Error(`Cannot read ${file}: ${causeOf(error)}.`);
   });
+}
+
+export function causeOf({ errno = 0, message }: NodeJS.ErrnoException): string {
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
 }
 
 /** In the form that editors link to. */

@@ -72,6 +72,19 @@ program
   .action(async (file, options) => (await import("./apply.ts")).apply(file, options));
 
 program
+  .command("import")
+  .description("write tools from a description of an API, with no server")
+  .command("openapi")
+  .description("print a spec's operations as http tools, for review")
+  .argument("<file>", "OpenAPI 3 or Swagger 2, in YAML or JSON")
+  .option("--base-url <url>", "the API's address, in place of the spec's; may be {vars.NAME}")
+  .option("--tag <tag>", "only operations with this tag; may be repeated", collect)
+  .option("--operation <id>", 'only this one, by operationId or as "GET /path"; may be repeated', collect)
+  .option("--prefix <name>", "starts the name of each tool and secret")
+  .option("-o, --output <file>", "a new file to write, in place of printing")
+  .action(async (file, options) => (await import("./import-openapi.ts")).importSpec(file, options));
+
+program
   .command("knowledge")
   .description("fill collections of documents, with an admin key")
   .command("load")
@@ -178,6 +191,10 @@ function parseJson(text: string): unknown {
   } catch {
     throw new InvalidArgumentError("Write it as JSON.");
   }
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 function addVariable(pair: string, vars: Record<string, string> = {}): Record<string, string> {

@@ -1,0 +1,111 @@
+import type { Json, JsonObject } from "@arreio/core";
+import type { Place } from "../http/places.ts";
+import { OWN_HEADERS } from "../http/schema.ts";
+import { fieldsOf, merge } from "./merge.ts";
+import { identity } from "./operations.ts";
+import { type Note, objectOf, quote, type Spec, textOf, Unsupported } from "./spec.ts";
+import { shapeOf, styleOf } from "./styles.ts";
+
+/** OpenAPI has other ways to describe these, and says to ignore them as parameters. */
+const IGNORED_HEADERS = ["accept", "content-type"];
+/** With one of these a model could make a read act. */
+const METHOD_OVERRIDE = /^(x-(http-)?method(-override)?|_method)$/i;
+
+/** One thing that the model fills in. */
+export interface Argument {
+  /** What the API calls it. */
+  name: string;
+  in: NonNullable<Place["in"]> | "path" | "field";
+  style?: Place["style"];
+  schema: Json;
+  isRequired: boolean;
+}
+
+/** `inPath` names the path's placeholders, and `given` has the `identity` of what credentials fill in. */
+export function parameterArguments(
+  spec: Spec,
+  parameters: JsonObject[],
+  { inPath, given }: { inPath: string[]; given: Set<string> },
+  note: Note,
+): Argument[] {
+  const placed = inPath.map((name) => {
+    const parameter = parameters.find((one) => one.in === "path" && textOf(one.name) === name);
+    return pathArgument(spec, name, parameter ?? { schema: { type: "string" } }, note);
+  });
+  const others = parameters.flatMap((parameter) => {
+    const [where, name] = [textOf(parameter.in), textOf(parameter.name)];
+    if (given.has(identity(where, name)) || (where === "path" && inPath.includes(name))) return [];
+    const subject = `the ${where} parameter ${quote(name)}`;
+    return unlessUnsupported(subject, parameter.required === true, note, () => argumentsOf(spec, parameter, note));
+  });
+  return [...placed, ...others];
+}
+
+/** What cannot be sent costs the operation if it is required. If not, the tool goes without it. */
+export function unlessUnsupported(
+  subject: string,
+  isRequired: boolean,
+  note: Note,
+  read: () => Argument[],
+): Argument[] {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof Unsupported)) throw error;
+    const clause = error.message.startsWith("the $ref")
+      ? `in ${subject}, ${error.message}`
+      : `${subject} ${error.message}`;
+    if (isRequired) throw new Unsupported(clause);
+    note(`${clause}; it is optional, and left out`);
+    return [];
+  }
+}
+
+function pathArgument(spec: Spec, name: string, parameter: JsonObject, note: Note): Argument {
+  const { schema = {}, content } = parameter;
+  const { isList, isObject } = shapeOf(spec, schema);
+  const style = textOf(parameter.style);
+  if (isObject || content || style === "label" || style === "matrix")
+    throw new Unsupported(`the path parameter ${quote(name)} is not sent as a plain value`);
+  if (isList) note(`the path parameter ${quote(name)} takes one value, where the API takes a list`);
+  const one = isList ? (merge(spec, schema).keywords.items ?? { type: "string" }) : schema;
+  return { name, in: "path", schema: described(one, parameter), isRequired: true };
+}
+
+function argumentsOf(spec: Spec, parameter: JsonObject, note: Note): Argument[] {
+  const { in: where, content } = parameter;
+  const name = textOf(parameter.name);
+  if (where === "path") throw new Unsupported("has no place in the path");
+  if ((where !== "query" && where !== "header") || !name) throw new Unsupported("is of a kind that a tool cannot send");
+  if (METHOD_OVERRIDE.test(name)) throw new Unsupported("would let the model choose the method");
+  if (where === "header" && IGNORED_HEADERS.includes(name.toLowerCase())) return [];
+  if (where === "header" && OWN_HEADERS.includes(name.toLowerCase())) {
+    if (name.toLowerCase() === "idempotency-key") note("it takes an Idempotency-Key, so consider idempotent: true");
+    return [];
+  }
+
+  const isRequired = parameter.required === true;
+  const [type, media] = Object.entries(objectOf(content))[0] ?? [];
+  const schema = (type ? objectOf(media).schema : parameter.schema) ?? { type: "string" };
+  const argument = { name, in: where, schema: described(schema, parameter), isRequired } as const;
+  if (type) {
+    // A tool sends an object as JSON, and a scalar as it is.
+    const { isList, isObject } = shapeOf(spec, schema);
+    if (isList || isObject !== /json/i.test(type)) throw new Unsupported(`is sent as ${quote(type)}`);
+    return [argument];
+  }
+  const style = styleOf(spec, schema, parameter);
+  return style === "spread" ? spread(spec, argument) : [{ ...argument, style }];
+}
+
+function spread(spec: Spec, whole: Argument): Argument[] {
+  const fields = fieldsOf(spec, merge(spec, whole.schema));
+  // Left open, it would let the model send any parameter at all.
+  if (fields.length === 0) throw new Unsupported("is an object with no properties of its own");
+  if (fields.some(({ schema }) => shapeOf(spec, schema).isObject)) throw new Unsupported("has objects within it");
+  return fields.map((field) => ({ ...field, in: whole.in, isRequired: whole.isRequired && field.isRequired }));
+}
+
+export function described(schema: Json, { description }: JsonObject): Json {
+  return description ? { description, allOf: [schema] } : schema;
+}
