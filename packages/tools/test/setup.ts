@@ -14,32 +14,38 @@ export function config(keys) {
 }
 
 /** A target on loopback, and a way to call a tool against it. Every name resolves to it, and no other port is allowed. */
-export async function setup(handle = (_request, response) => response.end("fine")) {
+export async function setup(handle = (_request, response, _seen) => response.end("fine")) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
-    requests.push({ method, url, headers, body: await text(request) });
-    handle(request, response);
+    const seen = { method, url, headers, body: await text(request) };
+    requests.push(seen);
+    handle(request, response, seen);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
   const http = createHttp({ allow: [`erp.test:${port}`], resolve: async () => ["127.0.0.1"] });
-  onTestFinished(() => {
+  const runner = httpTool.start({});
+  onTestFinished(async () => {
+    await runner.close();
     server.close().closeAllConnections();
-    return http.close();
+    await http.close();
   });
 
   const erp = `http://erp.test:${port}`;
-  const call = (keys, input = {}, { vars = {}, signal = new AbortController().signal, ...more } = {}) => {
+  const call = (
+    keys,
+    input = {},
+    { vars = {}, secrets = { erp: "hunter2\n" }, signal = new AbortController().signal, ...more } = {},
+  ) => {
     const resolve = (value) => {
       if (!isSecret(value)) return isExpression(value) ? evaluate(value.expr, { input }) : value;
-      if (value.secret !== "erp") throw new Error(`The secret "${value.secret}" is not set.`);
-      return `${value.prefix ?? ""}hunter2\n`;
+      if (!(value.secret in secrets)) throw new Error(`The secret "${value.secret}" is not set.`);
+      return `${value.prefix ?? ""}${secrets[value.secret]}`;
     };
     const spec = httpTool.schema.parse(config(keys));
-    return httpTool
-      .start({})
-      .run({ id: "call_1", spec, input, vars: { erp, ...vars }, resolve, signal, http, ...more });
+    const tenant = { uid: "acme" };
+    return runner.run({ id: "call_1", spec, input, vars: { erp, ...vars }, resolve, signal, http, tenant, ...more });
   };
   return { call, requests, erp, port, http };
 }

@@ -48,24 +48,26 @@ async function runWithToken(
   grant: Grant,
   tokens: Tokens,
 ): Promise<ToolOutcome> {
-  const attempt = async (token: Token) => {
-    const headers = { ...request.headers, authorization: `Bearer ${token.value}` };
-    const { status, outcome } = await send(call, { ...request, headers });
-    if (status === 401) tokens.drop(token);
-    return { status, outcome: conceal([...grant.secrets, token.value, ...token.earlier], outcome) };
-  };
-
   const kept = tokens.kept(grant);
   const token = kept ?? (await tokens.fetch(grant, call));
   if ("type" in token) return token;
-  const { status, outcome } = await attempt(token);
-  // A 401 can come from a system behind the target, after the target has acted. And a token that is new was not stale.
-  const isRepeatable = call.spec.effect === "read" || call.spec.idempotent;
-  if (status !== 401 || !isRepeatable || !kept) return outcome;
 
+  const sendWith = async (used: Token) => {
+    const headers = { ...request.headers, authorization: `Bearer ${used.value}` };
+    const { status, outcome } = await send(call, { ...request, headers });
+    if (status === 401) tokens.drop(used);
+    return { status, outcome: conceal([...grant.secrets, used.value, ...used.earlier], outcome) };
+  };
+  const { status, outcome } = await sendWith(token);
+  // A token that was issued for this call was not stale, and the next would fare no better.
+  if (status !== 401 || !kept || outcome.type !== "error") return outcome;
+  // A 401 can come from a system behind the target, after the target has acted. So it is never `unsent`: the driver
+  // repeats an effect only if it is idempotent, and through the gate.
+  if (call.spec.effect !== "read") return { ...outcome, retry: { afterMs: 0 } };
+
+  // A read is repeated here, since one that code or another call asks for gets only one attempt.
   const renewed = tokens.kept(grant) ?? (await tokens.fetch(grant, call));
-  if ("type" in renewed) return outcome;
-  return (await attempt(renewed)).outcome;
+  return "type" in renewed ? renewed : (await sendWith(renewed)).outcome;
 }
 
 function send(call: ToolCall<HttpSpec>, request: HttpRequest): Promise<{ status?: number; outcome: ToolOutcome }> {

@@ -1,13 +1,15 @@
 import type { Json, JsonObject } from "@arreio/core";
 import type { Place } from "../http/places.ts";
 import { OWN_HEADERS } from "../http/schema.ts";
+import { placeholdersOf } from "./address.ts";
 import { fieldsOf, merge } from "./merge.ts";
 import { identity } from "./operations.ts";
 import { type Note, objectOf, quote, type Spec, textOf, Unsupported } from "./spec.ts";
 import { shapeOf, styleOf } from "./styles.ts";
 
-/** OpenAPI has other ways to describe these, and says to ignore them as parameters. */
-const IGNORED_HEADERS = ["accept", "content-type"];
+/** OpenAPI has other ways to describe the first two, and says to ignore them as parameters. */
+const SET_HEADERS = ["accept", "content-type", ...OWN_HEADERS];
+const CREDENTIAL = /(api|subscription)[-_]?key$|(access|auth|api)[-_]?token$|secret$|password$|^cookie$/i;
 /** With one of these a model could make a read act. */
 const METHOD_OVERRIDE = /^(x-(http-)?method(-override)?|_method)$/i;
 
@@ -21,20 +23,25 @@ export interface Argument {
   isRequired: boolean;
 }
 
-/** `inPath` names the path's placeholders, and `given` has the `identity` of what credentials fill in. */
+/** `given` has the `identity` of what credentials fill in. */
 export function parameterArguments(
   spec: Spec,
   parameters: JsonObject[],
-  { inPath, given }: { inPath: string[]; given: Set<string> },
+  { path, given }: { path: string; given: Set<string> },
   note: Note,
 ): Argument[] {
-  const placed = inPath.map((name) => {
-    const parameter = parameters.find((one) => one.in === "path" && textOf(one.name) === name);
-    return pathArgument(spec, name, parameter ?? { schema: { type: "string" } }, note);
-  });
+  const inPath = placeholdersOf(path);
+  const find = (where: string, name: string) => parameters.find((one) => one.in === where && textOf(one.name) === name);
+  // Some specs write a query into the path, as in /search?q={q}.
+  const fillers = inPath.map(
+    (name) => find("path", name) ?? (path.includes(`${name}={${name}}`) ? find("query", name) : undefined),
+  );
+  const placed = inPath.map((name, index) =>
+    pathArgument(spec, name, fillers[index] ?? { schema: { type: "string" } }, note),
+  );
   const others = parameters.flatMap((parameter) => {
     const [where, name] = [textOf(parameter.in), textOf(parameter.name)];
-    if (given.has(identity(where, name)) || (where === "path" && inPath.includes(name))) return [];
+    if (given.has(identity(where, name)) || fillers.includes(parameter)) return [];
     const subject = `the ${where} parameter ${quote(name)}`;
     return unlessUnsupported(subject, parameter.required === true, note, () => argumentsOf(spec, parameter, note));
   });
@@ -78,11 +85,12 @@ function argumentsOf(spec: Spec, parameter: JsonObject, note: Note): Argument[] 
   if (where === "path") throw new Unsupported("has no place in the path");
   if ((where !== "query" && where !== "header") || !name) throw new Unsupported("is of a kind that a tool cannot send");
   if (METHOD_OVERRIDE.test(name)) throw new Unsupported("would let the model choose the method");
-  if (where === "header" && IGNORED_HEADERS.includes(name.toLowerCase())) return [];
-  if (where === "header" && OWN_HEADERS.includes(name.toLowerCase())) {
-    if (name.toLowerCase() === "idempotency-key") note("it takes an Idempotency-Key, so consider idempotent: true");
+  if (where === "header" && SET_HEADERS.includes(name.toLowerCase())) {
+    const advice = name.toLowerCase() === "idempotency-key" ? "; consider idempotent: true" : "";
+    note(`the header ${quote(name)} is no argument, since Arreio sets it${advice}`);
     return [];
   }
+  if (CREDENTIAL.test(name)) note(`${quote(name)} looks like a credential; if it is one, bind it to a secret`);
 
   const isRequired = parameter.required === true;
   const [type, media] = Object.entries(objectOf(content))[0] ?? [];

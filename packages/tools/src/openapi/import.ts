@@ -53,6 +53,9 @@ export function importOpenApi(file: string, bytes: Buffer, options: ImportOption
   const noteOnce = (clause: string) => general.add(clause);
   const importer: Importer = { spec, security, noteOnce, baseUrl: options.baseUrl, variable: `${owner}_url` };
 
+  if (Object.keys(objectOf(spec.root.webhooks)).length > 0)
+    noteOnce("the spec's webhooks are left out, since it is the API that sends them");
+
   const entries: string[] = [];
   let size = 0;
   for (const { operation, name, renamed } of picked(withNames(all, options), options)) {

@@ -18,7 +18,7 @@ const UNCHECKED = [
 export function plainKeywords(written: JsonObject, note: Note): JsonObject {
   const types = typesOf(written);
   const hints: string[] = [];
-  const kept: JsonObject = { ...enumOf(written, types, hints), ...boundsOf(written) };
+  const kept: JsonObject = { ...enumOf(written, types, hints, note), ...boundsOf(written) };
 
   const format = textOf(written.format);
   if (FORMATS.includes(format)) kept.format = format;
@@ -59,9 +59,13 @@ export function typesOf(written: JsonObject): string[] {
   return [...new Set(types.length > 0 && isNullable(written) ? [...types, "null"] : types)];
 }
 
-function enumOf(written: JsonObject, types: string[], hints: string[]): JsonObject {
+function enumOf(written: JsonObject, types: string[], hints: string[], note: Note): JsonObject {
   const listed = written.const === undefined ? listOf(written.enum) : [written.const];
-  if (listed.length === 0 || listed.length > MAX_ENUM_VALUES || !listed.every(isLiteral)) return {};
+  if (listed.length === 0) return {};
+  if (listed.length > MAX_ENUM_VALUES || !listed.every(isLiteral)) {
+    note("an enum that is very long, or not of plain values, is left to the API to check");
+    return {};
+  }
   // YAML reads `[1, 2]` as numbers, whatever the type beside it says.
   const isText = types.filter((type) => type !== "null").join() === "string";
   const values = listed.map((value) => (isText && value !== null ? `${value}` : value));

@@ -35,7 +35,9 @@ export class Security {
     const offered = listOf(own.security ?? this.#spec.root.security).map((way) => Object.entries(objectOf(way)));
     const ways = offered.flatMap((schemes) => {
       try {
-        const way = schemes.map(([name, scopes]) => this.#credential(name, scopes, base));
+        const all = schemes.map(([name, scopes]) => this.#credential(name, scopes, base));
+        // Google asks for two flows at once, and means one token from either.
+        const way = all.filter((one) => !one.isMakeshift || one === all.find(({ isMakeshift }) => isMakeshift));
         if (new Set(way.map(placeOf)).size < way.length)
           throw new Unsupported("two of its credentials go in one header");
         return [way];

@@ -7,7 +7,7 @@ export const MAX_SPEC_MB = 64;
 const MAX_REF_HOPS = 32;
 const MAX_QUOTED_CHARS = 120;
 /** YAML 1.2, in which a date or `no` is text, with merge keys. */
-const YAML = yaml.CORE_SCHEMA.extend({ implicit: (yaml as unknown as { types: { merge: yaml.Type } }).types.merge });
+const YAML = yaml.CORE_SCHEMA.extend({ implicit: [(yaml as unknown as { types: { merge: yaml.Type } }).types.merge] });
 
 /** Something that a tool cannot do as the spec describes it. The message is a clause with no full stop. */
 export class Unsupported extends Error {}

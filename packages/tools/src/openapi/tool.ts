@@ -1,14 +1,14 @@
 import { inputProblems, type Json, type JsonObject } from "@arreio/core";
 import { sendsBody } from "../http/places.ts";
 import { httpSchema, METHODS } from "../http/schema.ts";
-import { type Addressing, baseOf, pathTemplate, placeholdersOf } from "./address.ts";
+import { type Addressing, baseOf, pathTemplate } from "./address.ts";
 import { type Argument, parameterArguments } from "./arguments.ts";
 import { bodyOf } from "./body.ts";
 import { Names, slug } from "./names.ts";
 import { inputsOf, type Operation } from "./operations.ts";
 import { MAX_SCHEMAS, Schemas, TooManySchemas } from "./schemas.ts";
 import { placeOf, type Security } from "./security.ts";
-import { type Note, prose, type Spec, Unsupported } from "./spec.ts";
+import { type Note, objectOf, prose, quote, type Spec, Unsupported } from "./spec.ts";
 
 const MAX_DESCRIPTION_CHARS = 1_000;
 /** Tried in turn, until an input has few enough schemas. The first keeps a config within its limit on nesting. */
@@ -34,8 +34,10 @@ export function toolOf(importer: Importer, operation: Operation, note: Note) {
   const inputs = inputsOf(spec, operation);
   const base = baseOf(spec, operation, importer, noteOnce);
   const credentials = security.credentials(operation, inputs.parameters, base, noteOnce);
+  if (credentials.length > 0 && /^http:/i.test(base)) noteOnce(`credentials would go unencrypted to ${quote(base)}`);
+  if (Object.keys(objectOf(operation.own.callbacks)).length > 0) note("its callbacks are left out");
   const body = bodyOf(spec, method, inputs.body, note);
-  const taken = { inPath: placeholdersOf(path), given: new Set(credentials.map(placeOf)) };
+  const taken = { path, given: new Set(credentials.map(placeOf)) };
   const offered = [...parameterArguments(spec, inputs.parameters, taken, note), ...body.arguments];
 
   const keys = credentials.filter((one) => one.in === "query");
