@@ -52,7 +52,6 @@ const engine = createRequire(join(ROOT, "packages/sandbox/package.json")).resolv
 );
 outputFiles.push({ path: join(DIST, "quickjs.wasm"), contents: await readFile(engine) });
 
-
 for (const name of ["vm-agent.py", "vm-image.sh"]) {
   const contents = await readFile(join(ROOT, "packages/sandbox/src/vm/guest", name));
   outputFiles.push({ path: join(DIST, name), contents });

@@ -1,6 +1,6 @@
 import type * as api from "@arreio/contract";
-import { connections } from "./connections.ts";
 import { artifacts } from "./artifacts.ts";
+import { connections } from "./connections.ts";
 import { files } from "./files.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
