@@ -18,6 +18,7 @@ const { outputFiles } = await build({
     arreio: "apps/server/src/cli/main.ts",
     index: "apps/server/src/index.ts",
     converter: "packages/files/src/converter/main.ts",
+    "sql-parser": "packages/sql/src/parser/worker.ts",
     quickjs: "packages/sandbox/src/quickjs/worker.ts",
   },
   outdir: DIST,

@@ -22,6 +22,7 @@ export * from "./context/tokens.ts";
 export * from "./digest.ts";
 export * from "./effects.ts";
 export * from "./events.ts";
+export * from "./exact-json.ts";
 export * from "./excerpt/excerpt.ts";
 export * from "./excerpt/pages.ts";
 export * from "./excerpt/rank.ts";

@@ -1,3 +1,4 @@
+export * from "./database-server.ts";
 export * from "./model-server.ts";
 export * from "./retrieval-server.ts";
 export * from "./script.ts";

@@ -1,8 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import type { Json } from "@arreio/core";
+import { type Json, parseExactJson } from "@arreio/core";
 import { type HttpResponse, readUpTo } from "@arreio/runtime";
 import iconv from "iconv-lite";
-import { parseExactJson } from "./exact-json.ts";
 
 const MAX_RESPONSE_MB = 5;
 export const MAX_RESPONSE_BYTES = MAX_RESPONSE_MB * 1024 * 1024;

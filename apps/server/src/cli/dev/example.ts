@@ -4,7 +4,7 @@ import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { metadata, tenantId, userChange, userId } from "@arreio/contract";
 import { ADMIN_ROLE, type ConfigDocument, digest, name } from "@arreio/core";
-import type { Script } from "@arreio/testkit";
+import { type Script, startDatabaseServer } from "@arreio/testkit";
 import { z } from "zod";
 import { formatPath, parseFields } from "../../issues.ts";
 import { ROOT } from "../../root.ts";
@@ -13,7 +13,10 @@ import { locate } from "../config-file.ts";
 
 const CONFIG_FILE = "arreio.yaml";
 const SETUP_FILE = "dev.mjs";
-const FIRST_EXAMPLE = "support";
+/** These come first, from the simplest on. */
+const EXAMPLES_IN_ORDER = ["support", "invoicing"];
+const DEFAULT_PORTS: Record<string, number> = { "http:": 80, "https:": 443 };
+const POSTGRES_PORT = 5432;
 /** An admin, so that a folder with nothing but agents can be talked to. */
 export const DEFAULT_USER = "dev";
 
@@ -23,7 +26,11 @@ const callable = <Type>() => z.custom<Type>((value) => typeof value === "functio
 const setup = z.strictObject({
   services: z
     .array(
-      z.url({ protocol: /^https?$/, hostname: /^(127\.0\.0\.1|localhost|\[::1\])$/, error: "must be a loopback URL" }),
+      z.url({
+        protocol: /^(https?|postgres(ql)?)$/,
+        hostname: /^(127\.0\.0\.1|localhost|\[::1\])$/,
+        error: "must be a loopback URL",
+      }),
     )
     .default([]),
   vars: metadata.default({}),
@@ -48,7 +55,7 @@ export interface Example extends z.output<typeof setup> {
 
 export async function packagedExamples(): Promise<string[]> {
   const examples = join(ROOT, "examples");
-  const names = new Set([FIRST_EXAMPLE, ...(await readdir(examples)).sort()]);
+  const names = new Set([...EXAMPLES_IN_ORDER, ...(await readdir(examples)).sort()]);
   const folders = [...names].map((folder) => join(examples, folder));
   return folders.filter((folder) => existsSync(join(folder, CONFIG_FILE)));
 }
@@ -69,7 +76,7 @@ export async function startExample(folder: string): Promise<Example> {
 export function serviceAddresses({ services }: Example): string[] {
   return services.map((service) => {
     const { hostname, port, protocol } = new URL(service);
-    return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+    return `${hostname}:${port || (DEFAULT_PORTS[protocol] ?? POSTGRES_PORT)}`;
   });
 }
 
@@ -83,7 +90,7 @@ async function readConfig(file: string) {
 async function runSetup(file: string) {
   const { default: start } = await import(pathToFileURL(file).href);
   if (typeof start !== "function") throw new Error("its default export must be a function");
-  const parsed = parseFields(setup, (await start()) ?? {});
+  const parsed = parseFields(setup, (await start({ database: startDatabaseServer })) ?? {});
   if (!parsed.problems) return parsed.data;
   throw new Error(parsed.problems.map(({ path, message }) => `${formatPath(path)}: ${message}`).join("; "));
 }

@@ -1,4 +1,4 @@
-import { digest, isJsonObject, type JsonObject } from "@arreio/core";
+import { digest, isJsonObject, type JsonObject, parseExactJson } from "@arreio/core";
 import {
   type Http,
   HttpError,
@@ -8,7 +8,6 @@ import {
   type ToolCall,
   type ToolOutcome,
 } from "@arreio/runtime";
-import { parseExactJson } from "../exact-json.ts";
 import { DEFAULT_HEADERS, FORM_TYPE } from "../request.ts";
 import type { OAuth } from "../schema.ts";
 import { parseTemplate, type Template } from "../template.ts";

@@ -1,4 +1,4 @@
-import { type Json, nestsTooDeep } from "@arreio/core";
+import { type Json, nestsTooDeep } from "./json.ts";
 
 const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
