@@ -208,6 +208,7 @@ describe("security", () => {
   const securitySchemes = {
     key: { type: "apiKey", in: "header", name: "X-Key" },
     query: { type: "apiKey", in: "query", name: "key" },
+    queryToo: { type: "apiKey", in: "query", name: "key" },
     basic: { type: "http", scheme: "Basic" },
     user: { type: "oauth2", flows: { implicit: {} } },
     userToo: { type: "oauth2", flows: { authorizationCode: {} } },
@@ -222,6 +223,8 @@ describe("security", () => {
     [[], {}],
     [[{}, { basic: [] }], { headers: { authorization: { secret: "shop_basic", prefix: "Basic " } } }],
     [[{ query: [] }], { bind: { key: { secret: "shop_query" } } }],
+    [[{ query: [], queryToo: [] }], { bind: { key: { secret: "shop_query" } } }],
+    [[{ user: [], basic: [] }], { headers: { authorization: { secret: "shop_basic", prefix: "Basic " } } }],
     [[{ user: [], userToo: [] }], { headers: { authorization: { secret: "shop_user", prefix: "Bearer " } } }],
     [
       [{ user: [] }, { app: ["write"] }],
@@ -237,6 +240,22 @@ describe("security", () => {
     const { tool, notes } = secured(undefined, { parameters });
     expect(tool.input.properties).toEqual({});
     expect(notes).toEqual([expect.stringContaining("secret shop_key"), expect.stringContaining("shop_authorization")]);
+  });
+
+  test("is known by its name where the spec has only a parameter for it", () => {
+    const inQuery = ["apiKey", "page_token", "store_api_key"].map((name) => parameter("query", name));
+    const { tool, notes } = secured([], { parameters: [parameter("header", "X-Auth-Token"), ...inQuery] });
+    expect(tool.headers).toEqual({ "X-Auth-Token": { secret: "shop_x_auth_token" } });
+    expect(tool.bind).toEqual({ apiKey: { secret: "shop_apikey" } });
+    expect(Object.keys(tool.input.properties)).toEqual(["page_token", "store_api_key"]);
+    expect(notes[0]).toContain('"store_api_key" looks like a credential');
+  });
+
+  test("beside a scheme, such a parameter is a secret if it is required, and is left out if not", () => {
+    const parameters = [parameter("query", "access_token"), parameter("query", "api_key", { required: true })];
+    const { tool, notes } = secured(undefined, { parameters });
+    expect([tool.bind, tool.input.properties]).toEqual([{ api_key: { secret: "shop_api_key" } }, {}]);
+    expect(notes[0]).toContain('"access_token" is a credential, and the tool has another');
   });
 });
 

@@ -19,14 +19,14 @@ export async function importSpec(file: string, { tag, operation, output, ...opti
     operations: operation,
     reserved: Object.keys(new Toolbox({}).provided),
   });
-  for (const note of notes) console.error(oneLine(note));
-  if (imported === 0) throw new Error(`${file} has no operation that can be imported.`);
-
-  if (output === undefined) process.stdout.write(yaml);
-  else {
+  // Before the notes, which are about a file that would not be there.
+  if (imported > 0 && output !== undefined) {
     await writeFile(output, yaml, { flag: "wx" }).catch((error) => {
       throw new Error(`Cannot write ${output}: ${causeOf(error)}.`);
     });
   }
+  for (const note of notes) console.error(oneLine(note));
+  if (imported === 0) throw new Error(`${file} has no operation that can be imported.`);
+  if (output === undefined) process.stdout.write(yaml);
   console.error(`Imported ${imported} of ${imported + skipped} operations.`);
 }

@@ -4,12 +4,17 @@ import { OWN_HEADERS } from "../http/schema.ts";
 import { placeholdersOf } from "./address.ts";
 import { fieldsOf, merge } from "./merge.ts";
 import { identity } from "./operations.ts";
+import { isCredential } from "./security.ts";
 import { type Note, objectOf, quote, type Spec, textOf, Unsupported } from "./spec.ts";
 import { shapeOf, styleOf } from "./styles.ts";
 
 /** OpenAPI has other ways to describe the first two, and says to ignore them as parameters. */
 const SET_HEADERS = ["accept", "content-type", ...OWN_HEADERS];
-const CREDENTIAL = /(api|subscription)[-_]?key$|(access|auth|api)[-_]?token$|secret$|password$|^cookie$/i;
+const ADVICE = new Map([
+  ["accept", "; if the API needs another value than JSON, set it under headers"],
+  ["idempotency-key", "; consider idempotent: true"],
+]);
+const SENSITIVE = /(api|subscription)[-_]?key$|(access|auth|api)[-_]?token$|secret$|password$|^cookie$/i;
 /** With one of these a model could make a read act. */
 const METHOD_OVERRIDE = /^(x-(http-)?method(-override)?|_method)$/i;
 
@@ -85,12 +90,13 @@ function argumentsOf(spec: Spec, parameter: JsonObject, note: Note): Argument[] 
   if (where === "path") throw new Unsupported("has no place in the path");
   if ((where !== "query" && where !== "header") || !name) throw new Unsupported("is of a kind that a tool cannot send");
   if (METHOD_OVERRIDE.test(name)) throw new Unsupported("would let the model choose the method");
+  if (isCredential(parameter)) throw new Unsupported("is a credential, and the tool has another");
   if (where === "header" && SET_HEADERS.includes(name.toLowerCase())) {
-    const advice = name.toLowerCase() === "idempotency-key" ? "; consider idempotent: true" : "";
+    const advice = ADVICE.get(name.toLowerCase()) ?? "";
     note(`the header ${quote(name)} is no argument, since Arreio sets it${advice}`);
     return [];
   }
-  if (CREDENTIAL.test(name)) note(`${quote(name)} looks like a credential; if it is one, bind it to a secret`);
+  if (SENSITIVE.test(name)) note(`${quote(name)} looks like a credential; if it is one, bind it to a secret`);
 
   const isRequired = parameter.required === true;
   const [type, media] = Object.entries(objectOf(content))[0] ?? [];

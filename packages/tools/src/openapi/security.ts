@@ -5,6 +5,10 @@ import { Names, snakeCase } from "./names.ts";
 import { identity, type Operation } from "./operations.ts";
 import { listOf, type Note, objectOf, quote, type Spec, textOf, Unsupported } from "./spec.ts";
 
+const KEY = "((api|subscription)[-_]?key|(access|o?auth|api)[-_]?token)";
+/** In a query, a longer name is as often data, such as the key of a shop that is being connected. */
+const CREDENTIALS = { header: new RegExp(`(${KEY}|secret)$`, "i"), query: new RegExp(`^${KEY}$`, "i") };
+
 /** One part of a request that proves who sends it. */
 export interface Credential {
   in: "header" | "query" | "oauth";
@@ -35,12 +39,7 @@ export class Security {
     const offered = listOf(own.security ?? this.#spec.root.security).map((way) => Object.entries(objectOf(way)));
     const ways = offered.flatMap((schemes) => {
       try {
-        const all = schemes.map(([name, scopes]) => this.#credential(name, scopes, base));
-        // Google asks for two flows at once, and means one token from either.
-        const way = all.filter((one) => !one.isMakeshift || one === all.find(({ isMakeshift }) => isMakeshift));
-        if (new Set(way.map(placeOf)).size < way.length)
-          throw new Unsupported("two of its credentials go in one header");
-        return [way];
+        return [onePerPlace(schemes.map(([name, scopes]) => this.#credential(name, scopes, base)))];
       } catch (error) {
         if (!(error instanceof Unsupported)) throw error;
         faults.push(error);
@@ -56,11 +55,12 @@ export class Security {
         "the API's OAuth has no client credentials flow, so its tools send a token from a secret, which is not renewed",
       );
 
-    // Many specs describe their credential only as a parameter, and it is never the model's to fill in.
-    const authorization = identity("header", "authorization");
-    const isAsked = parameters.some((one) => identity(textOf(one.in), textOf(one.name)) === authorization);
-    if (!isAsked || way.some((one) => placeOf(one) === authorization)) return way;
-    return [...way, this.#simple("authorization", "header", "authorization", "the whole Authorization header")];
+    // Many specs describe their credential only as a parameter. Beside a scheme, an optional one is just another way in.
+    const asked = parameters
+      .filter((one) => isCredential(one) && (one.required === true || way.length === 0 || isAuthorization(one)))
+      .map((one) => ({ where: one.in as "header" | "query", name: textOf(one.name) }))
+      .filter(({ where, name }) => !way.some((one) => placeOf(one) === identity(where, name)));
+    return [...way, ...asked.map(({ where, name }) => this.#whole(name.toLowerCase(), where, name))];
   }
 
   #credential(name: string, scopes: Json, base: string): Credential {
@@ -78,7 +78,7 @@ export class Security {
     if (kind === "apikey" && key && scheme.in === "cookie")
       return this.#simple(name, "header", "cookie", `the value of the cookie ${quote(key)}`, `${key}=`);
     if (kind === "apikey" && key && (scheme.in === "header" || scheme.in === "query"))
-      return this.#simple(name, scheme.in, key, `the whole value of the ${scheme.in} parameter ${quote(key)}`);
+      return this.#whole(name, scheme.in, key);
     if (kind !== "oauth2" && kind !== "openidconnect")
       throw new Unsupported(`its security scheme ${quote(name)} is ${quote(kind)}, which a tool cannot do`);
 
@@ -101,6 +101,10 @@ export class Security {
     };
   }
 
+  #whole(scheme: string, where: "header" | "query", name: string): Credential {
+    return this.#simple(scheme, where, name, `the whole value of the ${where} parameter ${quote(name)}`);
+  }
+
   #simple(scheme: string, where: Credential["in"], name: string, holds: string, prefix?: string): Credential {
     const secret = this.#secret(scheme);
     return { in: where, name, value: { secret, ...(prefix && { prefix }) }, secrets: { [secret]: holds } };
@@ -117,6 +121,24 @@ export class Security {
 /** The `identity` of the parameter that a credential fills in. */
 export function placeOf(credential: Credential): string {
   return credential.in === "oauth" ? identity("header", "authorization") : identity(credential.in, credential.name);
+}
+
+/** Whether a parameter's name shows it to be the caller's credential, which is never the model's to fill in. */
+export function isCredential(parameter: JsonObject): boolean {
+  const { in: where, name } = parameter;
+  return (
+    isAuthorization(parameter) || ((where === "header" || where === "query") && CREDENTIALS[where].test(textOf(name)))
+  );
+}
+
+function isAuthorization({ in: where, name }: JsonObject): boolean {
+  return where === "header" && textOf(name).toLowerCase() === "authorization";
+}
+
+/** A spec that asks for two credentials in one place, as Google's do, can only mean either of them. */
+function onePerPlace(all: Credential[]): Credential[] {
+  const best = all.toSorted((a, b) => Number(a.isMakeshift ?? false) - Number(b.isMakeshift ?? false));
+  return all.filter((one) => one === best.find((other) => placeOf(other) === placeOf(one)));
 }
 
 function tokenUrl(written: string, base: string): string {
