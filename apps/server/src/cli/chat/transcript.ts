@@ -26,12 +26,11 @@ export class Transcript {
   }
 
   show(event: PublicEvent): void {
-    const { live, say } = this.#screen;
     switch (event.type) {
       case "text.delta":
-        if (!live) return;
+        if (!this.#screen.live) return;
         this.#draft += event.text;
-        say(plain(event.text));
+        this.#screen.say(plain(event.text));
         return;
       case "text.reset":
         if (this.#endDraft()) this.#remark("That was cut short. Disregard it.");
