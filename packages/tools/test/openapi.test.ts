@@ -95,6 +95,11 @@ describe("arguments", () => {
     expect(await sent(tool, { q: "x" })).toMatchObject({ url: "/v1/a?q=x" });
   });
 
+  test("leave out a parameter whose value is written in the path", () => {
+    const { tool } = imported({ "/a?view=full": { get: { parameters: [parameter("query", "view")] } } });
+    expect([tool.url, tool.input.properties]).toEqual(["https://shop.test/v1/a?view=full", {}]);
+  });
+
   test("make a body that is a list, under its own media type", async () => {
     const type = "application/json-patch+json";
     const { tool } = post({ parameters: [parameter("query", "body")], ...bodyOf(LIST, type) });

@@ -44,9 +44,11 @@ export function parameterArguments(
   const placed = inPath.map((name, index) =>
     pathArgument(spec, name, fillers[index] ?? { schema: { type: "string" } }, note),
   );
+  const written = new URLSearchParams(path.split("#")[0]?.split("?")[1]);
   const others = parameters.flatMap((parameter) => {
     const [where, name] = [textOf(parameter.in), textOf(parameter.name)];
     if (given.has(identity(where, name)) || fillers.includes(parameter)) return [];
+    if (where === "query" && written.has(name)) return [];
     const subject = `the ${where} parameter ${quote(name)}`;
     return unlessUnsupported(subject, parameter.required === true, note, () => argumentsOf(spec, parameter, note));
   });
