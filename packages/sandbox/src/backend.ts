@@ -14,10 +14,13 @@ export interface Limits {
   workspaceFiles: number;
 }
 
-export interface Job {
-  /** The tenant's uid, and the session whose workspace this is. */
+/** A tenant's uid, and one of its sessions. */
+export interface Owner {
   tenant: string;
   session: string;
+}
+
+export interface Job {
   language: "javascript" | "python" | "shell";
   code: string;
   workspace: Workspace;
@@ -38,9 +41,20 @@ export interface Finished {
   workspace?: Workspace;
 }
 
+/** Rejects only for a fault of the server's own. Being stopped by the job's signal is an `error`. */
+export type RunJob = (job: Job) => Promise<Finished>;
+
 /** Where code runs. All that comes back from there is hostile, and is checked against the job's limits. */
 export interface Backend {
-  /** Rejects only for a fault of the server's own. Being full, or stopped by `signal`, is an `error`. */
-  run(job: Job): Promise<Finished>;
+  /**
+   * Waits for room to run one job, and lends it to `work`. That loads the job's files, so a queue holds none. Rejects
+   * with `NotRun` if no room is found.
+   */
+  inTurn<Result>(owner: Owner, signal: AbortSignal, work: (run: RunJob) => Promise<Result>): Promise<Result>;
+  /** What the operator has yet to provide, as a sentence. */
+  lacks?(): string | undefined;
   close(): Promise<void>;
 }
+
+/** Its message is for the model. */
+export class NotRun extends Error {}

@@ -1,5 +1,5 @@
 import type { ToolCall } from "@arreio/runtime";
-import type { Backend, Limits } from "./backend.ts";
+import type { Limits, RunJob } from "./backend.ts";
 import { filesIn, isLent } from "./files-in.ts";
 import type { CodeInput, CodeResult, CodeSpec } from "./schema.ts";
 import { loadWorkspace } from "./tables.ts";
@@ -13,16 +13,14 @@ export interface Executed {
 }
 
 /** Runs a call's code on a copy of its session's files. */
-export async function execute(call: ToolCall<CodeSpec>, backend: Backend, limits: Limits): Promise<Executed> {
+export async function execute(call: ToolCall<CodeSpec>, runJob: RunJob, limits: Limits): Promise<Executed> {
   const { tenant, run, spec, signal } = call;
   const { code, language = "python", results = [] } = call.input as CodeInput;
   const kept = await tenant.transaction((tx) => loadWorkspace(tx, run.sessionId));
   const { lent, notes } = await filesIn(call, results, limits.workspaceBytes);
   const before = new Map([...kept, ...lent]);
 
-  const { error, value, output, truncated, workspace } = await backend.run({
-    tenant: tenant.uid,
-    session: run.sessionId,
+  const { error, value, output, truncated, workspace } = await runJob({
     language: spec.sandbox === "vm" ? language : "javascript",
     code,
     workspace: before,

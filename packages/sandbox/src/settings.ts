@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { vmSettings } from "./vm/settings.ts";
+import { wholeNumber } from "./whole-number.ts";
 import { MB } from "./workspace.ts";
 
 /** The least that QuickJS starts in, and the most that it can address. */
@@ -8,17 +10,8 @@ export const MAX_OUTPUT_KB = 4096;
 /** A workspace is read whole for each call, and travels to the database as text. */
 const MAX_WORKSPACE_MB = 256;
 
-export function wholeNumber(min: number, max: number) {
-  const error = `must be a whole number from ${min} to ${max}`;
-  return z
-    .string()
-    .regex(/^\d+$/, { error })
-    .transform(Number)
-    .pipe(z.number().min(min, { error }).max(max, { error }));
-}
-
 /** The operator's ceilings, which no tenant's config can raise. */
-export const codeSettings = z
+const common = z
   .object({
     ARREIO_CODE_MAX_SECONDS: wholeNumber(1, MAX_SECONDS).default(300),
     ARREIO_CODE_MAX_MEMORY_MB: wholeNumber(MEMORY_MB.min, MEMORY_MB.max).default(512),
@@ -35,5 +28,7 @@ export const codeSettings = z
     workspaceBytes: set.ARREIO_CODE_WORKSPACE_MB * MB,
     workers: set.ARREIO_CODE_WORKERS,
   }));
+
+export const codeSettings = common.and(vmSettings.transform((vm) => ({ vm })));
 
 export type CodeSettings = z.output<typeof codeSettings>;

@@ -1,16 +1,14 @@
-import { Pool, type ToolCall, type ToolHost, type ToolOutcome, type ToolRunner, type ToolType } from "@arreio/runtime";
+import type { ToolCall, ToolHost, ToolOutcome, ToolRunner, ToolType } from "@arreio/runtime";
+import { type Backend, NotRun } from "./backend.ts";
 import { commit } from "./commit.ts";
+import { STOPPED } from "./endings.ts";
 import { execute } from "./execute.ts";
 import { limitsOf, overCeilings } from "./limits.ts";
-import { QuickJs, STOPPED } from "./quickjs/index.ts";
+import { startQuickJs } from "./quickjs/index.ts";
 import { type CodeResult, type CodeSpec, codeTool } from "./schema.ts";
 import { type CodeSettings, codeSettings } from "./settings.ts";
 import { findResult } from "./tables.ts";
-
-/** Calls that run or wait, for each worker: in all, and of one tenant. */
-const QUEUE = { taken: 64, takenByTenant: 16 };
-
-class Busy extends Error {}
+import { startVm } from "./vm/index.ts";
 
 export const codeType: ToolType<CodeSpec, CodeSettings> = {
   type: "code",
@@ -21,21 +19,18 @@ export const codeType: ToolType<CodeSpec, CodeSettings> = {
 
 function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
   const { settings, log } = host;
-  const { workers } = settings;
-  const quickjs = new QuickJs();
-  const pool = new Pool(
-    { running: workers, taken: workers * QUEUE.taken, takenByTenant: workers * QUEUE.takenByTenant },
-    () => new Busy("The server is running too much code just now, so this was not run. Try again later."),
-  );
+  const backends: Record<CodeSpec["sandbox"], Backend> = {
+    quickjs: startQuickJs(settings.workers),
+    vm: startVm({ ...host, settings: settings.vm }),
+  };
 
   async function attempt(call: ToolCall<CodeSpec>): Promise<CodeResult> {
     const { spec, tenant, run, signal } = call;
-    const limits = limitsOf(spec, settings);
-    // Files are loaded only when a call's turn comes, so the queue holds none.
-    const executed = await pool
-      .run(tenant.uid, signal, () => execute(call, quickjs, limits))
+    const owner = { tenant: tenant.uid, session: run.sessionId };
+    const executed = await backends[spec.sandbox]
+      .inTurn(owner, signal, (runJob) => execute(call, runJob, limitsOf(spec, settings)))
       .catch((err) => {
-        if (err instanceof Busy) return err.message;
+        if (err instanceof NotRun) return err.message;
         if (!signal.aborted) log.error({ runId: run.id, err }, "A sandbox failed.");
         return "The sandbox failed, and no change to any file was kept.";
       });
@@ -49,8 +44,14 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
       const stored = await call.tenant.transaction((tx) => findResult(tx, call.run.sessionId, call.id));
       return outcomeOf(stored ?? (await attempt(call)));
     },
-    lacks: (spec) => overCeilings(spec, settings),
-    close: () => quickjs.close(),
+    *lacks(spec) {
+      const lack = backends[spec.sandbox].lacks?.();
+      if (lack) yield { path: ["sandbox"], message: `cannot be used on this server. ${lack}` };
+      yield* overCeilings(spec, settings);
+    },
+    async close() {
+      await Promise.all(Object.values(backends).map((backend) => backend.close()));
+    },
   };
 }
 

@@ -1,15 +1,13 @@
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { QuickJs } from "../src/quickjs/index.ts";
+import { Threads } from "../src/quickjs/threads.ts";
 
 const MB = 1024 * 1024;
 const LIMITS = { timeMs: 50_000, memoryBytes: 32 * MB, outputBytes: 1000, workspaceBytes: MB, workspaceFiles: 5 };
-const shared = new QuickJs();
+const shared = new Threads();
 afterAll(() => shared.close());
 
 function run(code, { files = {}, limits = {}, read = async () => {}, signal, backend = shared } = {}) {
   return backend.run({
-    tenant: "t",
-    session: "s",
     language: "javascript",
     code,
     workspace: new Map(Object.entries(files).map(([path, content]) => [path, Buffer.from(content)])),
@@ -97,7 +95,7 @@ describe("limits", () => {
   ])("%j runs out of memory", async (code) => {
     const read = async () => ({ status: "ok", result: "x".repeat(40 * MB) });
     expect(await run(code, { read })).toMatchObject({
-      error: expect.stringContaining("32 MB of memory"),
+      error: expect.stringContaining("out of memory, at the limit of 32 MB"),
       workspace: undefined,
     });
   });
@@ -133,7 +131,7 @@ describe("isolation", () => {
   });
 
   test("a job leaves nothing to the next one in its worker, which is reaped when idle", async () => {
-    const [kept, reaped] = [new QuickJs(60_000), new QuickJs(1)];
+    const [kept, reaped] = [new Threads(60_000), new Threads(1)];
     onTestFinished(() => kept.close());
     expect(kept.workers).toBe(0);
     await run("globalThis.left = Object.prototype.left = 1", { backend: kept });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MB } from "../workspace.ts";
+import { outOfMemory } from "../endings.ts";
 import { Disk, decode, encode } from "./disk.ts";
 import { Engine, SCRIPT } from "./engine.ts";
 import { asBuffers, type Ending, type Report, type Task } from "./messages.ts";
@@ -55,10 +55,7 @@ export class Execution {
     } catch (error) {
       crash = error;
     }
-    if (engine.isOutOfMemory)
-      return this.#end({
-        error: `The code used more than the limit of ${this.#task.limits.memoryBytes / MB} MB of memory.`,
-      });
+    if (engine.isOutOfMemory) return this.#end({ error: outOfMemory(this.#task.limits) });
     if (crash) return this.#end({ error: `The code crashed its engine: ${crash}`.slice(0, MAX_ERROR_CHARS) });
     // Calls that the code did not wait for may still have something to print.
     if (this.#unanswered > 0 && this.#ending?.error === undefined) return;

@@ -1,8 +1,6 @@
 import type { Limits, Workspace } from "../backend.ts";
+import { isFitPath, whyTooMuch } from "../workspace.ts";
 import { type Channel, GuestFault } from "./protocol.ts";
-
-const MAX_PATH_BYTES = 1024;
-const MAX_NAME_BYTES = 255;
 
 /** `excess` names the limit that the files passed. */
 export type Harvest = { workspace: Workspace; skipped: string[] } | { excess: string };
@@ -15,18 +13,16 @@ export async function harvest(channel: Channel, limits: Limits): Promise<Harvest
   let bytes = 0;
   for (let frame = await channel.receive(); frame.type !== "done"; frame = await channel.receive()) {
     if (frame.type !== "file" && frame.type !== "skipped") throw new GuestFault("it sent a frame out of turn");
-    if (workspace.size + skipped.length >= limits.workspaceFiles) {
-      return abandon(channel, `${limits.workspaceFiles} files`);
-    }
+    if (frame.type === "file") bytes += frame.size;
+    const excess = whyTooMuch(workspace.size + skipped.length + 1, bytes, limits);
+    if (excess) return abandon(channel, excess);
     const { path } = frame;
     if (frame.type === "skipped") {
       skipped.push(path);
       continue;
     }
-    bytes += frame.size;
-    if (bytes > limits.workspaceBytes) return abandon(channel, `${limits.workspaceBytes} bytes`);
     const content = await receiveBytes(channel, frame.size);
-    if (!isPlain(path)) {
+    if (!isFitPath(path)) {
       skipped.push(path);
       continue;
     }
@@ -59,13 +55,4 @@ async function abandon(channel: Channel, excess: string): Promise<Harvest> {
 /** Bounded by the job's deadline. */
 export async function skipToDone(channel: Channel): Promise<void> {
   while ((await channel.receive()).type !== "done");
-}
-
-function isPlain(path: string): boolean {
-  const isName = (name: string) => !/^\.{0,2}$/.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES;
-  return (
-    Buffer.byteLength(path) <= MAX_PATH_BYTES &&
-    !/[\\\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u.test(path) &&
-    path.split("/").every(isName)
-  );
 }

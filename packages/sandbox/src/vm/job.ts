@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { StringDecoder } from "node:string_decoder";
 import type { Finished, Job } from "../backend.ts";
+import { outOfMemory, outOfTime, STOPPED } from "../endings.ts";
 import { harvest, skipToDone } from "./harvest.ts";
 import { type Channel, GuestFault, type GuestFrame } from "./protocol.ts";
 import type { PackageProxy } from "./proxy.ts";
@@ -14,8 +15,6 @@ const STOP_MS = 10_000;
 const MAX_NOTES = 5;
 const MAX_NOTE_CHARS = 300;
 const MACHINE_IS_GONE = "The packages that were installed are gone; the next call gets a new machine.";
-
-export const STOPPED = "The code was stopped.";
 
 type Guest = Channel & { kill(): void };
 type Ending = Pick<Finished, "error" | "workspace">;
@@ -46,6 +45,7 @@ export class JobRun {
 
   async finish(): Promise<Finished> {
     const { signal, limits } = this.#job;
+    if (signal.aborted) return { output: "", truncated: false, error: STOPPED };
     signal.addEventListener("abort", this.#kill);
     try {
       const ending = await this.#converse().catch((error) => this.#lost(error));
@@ -72,24 +72,22 @@ export class JobRun {
       void this.#guest.send({ type: "stop" });
       this.#after(STOP_MS, this.#kill);
     });
-    const { status, outOfMemory } = await this.#untilExit();
+    const { status, outOfMemory: wasShort } = await this.#untilExit();
     this.#downloads.abort();
     if (this.#isLate) {
       await skipToDone(this.#guest);
-      return { error: this.#lateness };
+      return { error: outOfTime(limits) };
     }
 
     this.#after(TRANSFER_MS, this.#kill);
-    if (outOfMemory && status !== 0) {
+    if (wasShort && status !== 0) {
       void this.#guest.send({ type: "stop" });
       await skipToDone(this.#guest);
-      return { error: `The code ran out of memory: it may use at most ${memoryBytes} bytes.` };
+      return { error: outOfMemory(limits) };
     }
-    if (outOfMemory) this.#note("A process was killed because memory ran out.");
+    if (wasShort) this.#note("A process was killed because memory ran out.");
     const files = await harvest(this.#guest, limits);
-    if ("excess" in files) {
-      return { error: `The code left more than ${files.excess} in the workspace, so none of its changes were kept.` };
-    }
+    if ("excess" in files) return { error: files.excess };
     for (const path of files.skipped)
       this.#note(`Not a plain file with a plain name, so not kept: ${JSON.stringify(path)}`);
     const { workspace } = files;
@@ -127,12 +125,8 @@ export class JobRun {
     this.#kill();
     if (!(error instanceof GuestFault)) throw error;
     if (this.#job.signal.aborted) return { error: STOPPED };
-    if (this.#isLate) return { error: `${this.#lateness} ${MACHINE_IS_GONE}` };
+    if (this.#isLate) return { error: `${outOfTime(this.#job.limits)} ${MACHINE_IS_GONE}` };
     return { error: `The machine was lost: ${wasKilled ? "it stopped answering" : error.message}. ${MACHINE_IS_GONE}` };
-  }
-
-  get #lateness(): string {
-    return `The code ran out of time: it may take ${this.#job.limits.timeMs} ms.`;
   }
 
   #print(bytes: Buffer): void {

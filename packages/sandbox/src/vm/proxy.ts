@@ -1,11 +1,11 @@
 import { type Http, HttpError, type HttpResponse, readUpTo } from "@arreio/runtime";
+import { MB } from "../workspace.ts";
 import type { Repositories } from "./repositories.ts";
 
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
-const MIB = 1024 * 1024;
 
 /** For one job. A page is held in memory while its links are changed. */
-export const PROXY_BOUNDS = { requests: 2000, bytes: 2048 * MIB, pageBytes: 16 * MIB };
+export const PROXY_BOUNDS = { requests: 2000, bytes: 2048 * MB, pageBytes: 16 * MB };
 
 export interface GuestRequest {
   port: number;

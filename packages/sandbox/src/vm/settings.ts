@@ -1,17 +1,9 @@
 import { z } from "zod";
+import { wholeNumber } from "../whole-number.ts";
+import { MB } from "../workspace.ts";
 import { parseRepository } from "./repositories.ts";
 
 const MAX_REPOSITORIES = 32;
-const MIB = 1024 * 1024;
-
-function wholeNumber(min: number, max: number) {
-  const error = `must be a whole number from ${min} to ${max}`;
-  return z
-    .string()
-    .regex(/^\d+$/, { error })
-    .transform(Number)
-    .pipe(z.number().min(min, { error }).max(max, { error }));
-}
 
 const repository = z.string().transform((entry, context) => {
   const message = "must be URLs such as https://pypi.org/simple/, with no query, and commas between them";
@@ -40,8 +32,8 @@ export const vmSettings = z
     machines: set.ARREIO_VM_MACHINES,
     machinesPerTenant: set.ARREIO_VM_MACHINES_PER_TENANT ?? Math.ceil(set.ARREIO_VM_MACHINES / 2),
     idleMs: set.ARREIO_VM_IDLE_SECONDS * 1000,
-    memoryBytes: set.ARREIO_VM_MEMORY_MB * MIB,
-    diskBytes: set.ARREIO_VM_DISK_MB * MIB,
+    memoryBytes: set.ARREIO_VM_MEMORY_MB * MB,
+    diskBytes: set.ARREIO_VM_DISK_MB * MB,
   }));
 
 export type VmSettings = z.output<typeof vmSettings>;

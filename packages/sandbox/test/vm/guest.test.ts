@@ -115,12 +115,12 @@ describe("a guest that does not keep the rules", () => {
   it.each([
     ["2 files", [file("a"), file("b"), file("c")]],
     ["2 files", Array(3).fill({ type: "skipped", path: "a" })],
-    ["3 bytes", [file("a", "xx"), file("b", "xx")]],
-    ["3 bytes", [{ type: "file", path: "a", size: Number.MAX_SAFE_INTEGER }]],
+    ["1 MB", [file("a", "xx"), { type: "file", path: "b", size: 2 ** 20 - 1 }]],
+    ["1 MB", [{ type: "file", path: "a", size: Number.MAX_SAFE_INTEGER }]],
   ])("cannot leave more than %s (%#)", async (limit, frames) => {
-    const limits = { workspaceFiles: 2, workspaceBytes: 3 };
+    const limits = { workspaceFiles: 2, workspaceBytes: 2 ** 20 };
     const { error, workspace } = await against([STARTED, EXITED, ...frames, DONE], { limits });
-    expect([error, workspace]).toEqual([expect.stringContaining(`more than ${limit}`), undefined]);
+    expect([error, workspace]).toEqual([expect.stringContaining(`at most ${limit}`), undefined]);
   });
 
   it("cannot print past the limit, which cuts no character in two", async () => {

@@ -14,8 +14,6 @@ export const LIMITS = {
 
 export function jobOf(language, code, { limits = {}, files = {}, ...rest } = {}) {
   return {
-    tenant: "acme",
-    session: "first",
     language,
     code,
     workspace: new Map(Object.entries(files).map(([path, content]) => [path, Buffer.from(content)])),

@@ -8,7 +8,8 @@ import { fileURLToPath } from "node:url";
 import { until } from "@arreio/testkit";
 import { strToU8, zipSync } from "fflate";
 import { afterAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { startVm, vmSettings } from "../../src/vm/index.ts";
+import { startVm } from "../../src/vm/index.ts";
+import { vmSettings } from "../../src/vm/settings.ts";
 import { basic, html, jobOf, operatorHttp, stubRepository, textsOf } from "./support.ts";
 
 const { TEST_VM_IMAGE } = process.env;
@@ -21,7 +22,9 @@ const files = await stubRepository();
 
 function backendWith(environment, log = { warn() {}, error: vi.fn() }) {
   const settings = vmSettings.parse({ ARREIO_VM_IMAGE: TEST_VM_IMAGE, ...environment });
-  return startVm({ settings, dataDir: "/nowhere", log, operatorHttp: http });
+  const backend = startVm({ settings, dataDir: "/nowhere", log, operatorHttp: http });
+  const owner = { tenant: "acme", session: "first" };
+  return { ...backend, run: (job) => backend.inTurn(owner, job.signal, (run) => run(job)) };
 }
 
 function folderWith(names) {
@@ -76,7 +79,7 @@ it.skipIf(process.platform !== "linux")("a server says what it lacks for a micro
   );
   vi.stubEnv("PATH", folderWith(["setpriv", "qemu-system-x86_64"]));
   expect(backend.lacks()).toContain("arreio vm build");
-  expect(await backend.run(jobOf("shell", "true"))).toEqual({ output: "", truncated: false, error: backend.lacks() });
+  await expect(backend.run(jobOf("shell", "true"))).rejects.toThrow(backend.lacks());
 });
 
 describe.skipIf(!TEST_VM_IMAGE)("a real microVM (needs TEST_VM_IMAGE)", { timeout: SLOW_MS }, () => {
@@ -176,8 +179,8 @@ for request in ["GET /admin", "POST /simple/"]:
       expect(await shell("while :; do :; done", { limits: { timeMs } })).toEqual(cutOff("out of time"));
     }
     expect(await python("b'x' * 2**27", { limits: { memoryBytes: 32 * MIB } })).toEqual(cutOff("out of memory"));
-    expect(await shell("truncate -s 100G huge")).toEqual(cutOff(`more than ${MIB} bytes`));
-    expect(await shell("touch {1..11}")).toEqual(cutOff("more than 10 files"));
+    expect(await shell("truncate -s 100G huge")).toEqual(cutOff("at most 1 MB"));
+    expect(await shell("touch {1..11}")).toEqual(cutOff("at most 10 files"));
     expect([(await shell("ls -A")).output, machinesOf()]).toEqual(["", before]);
   });
 
@@ -201,7 +204,7 @@ for request in ["GET /admin", "POST /simple/"]:
   it("tells the operator why an image does not boot", async () => {
     const log = { warn() {}, error: vi.fn() };
     const broken = backendWith({ ARREIO_VM_IMAGE: folderWith(["kernel", "initrd", "root.squashfs"]) }, log);
-    expect((await broken.run(jobOf("shell", "true"))).error).toContain("did not start");
+    await expect(broken.run(jobOf("shell", "true"))).rejects.toThrow("did not start");
     expect(log.error.mock.calls[0][0].err.message).toMatch(/qemu.*kernel/);
   });
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { Pool } from "../../src/vm/pool.ts";
+import { Machines } from "../../src/vm/machines.ts";
 
 const IDLE_MS = 1000;
 const settled = () => vi.advanceTimersByTimeAsync(0);
@@ -9,7 +9,7 @@ afterEach(() => void vi.useRealTimers());
 
 function poolOf(machines, machinesPerTenant = machines) {
   const alive = new Set();
-  const pool = new Pool({ machines, machinesPerTenant, idleMs: IDLE_MS }, async (life) => {
+  const pool = new Machines({ machines, machinesPerTenant, idleMs: IDLE_MS }, async (life) => {
     const machine = {};
     machine.ended = new Promise((resolve) => {
       machine.end = () => resolve(void alive.delete(machine));

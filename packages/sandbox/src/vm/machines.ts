@@ -1,3 +1,5 @@
+import type { Owner } from "../backend.ts";
+
 const MAX_WAITING_PER_TENANT = 32;
 
 export interface Machine {
@@ -5,7 +7,7 @@ export interface Machine {
   ended: Promise<void>;
 }
 
-export interface PoolBounds {
+export interface Bounds {
   machines: number;
   /** Of those at work. Idle ones are taken from whoever has the most. */
   machinesPerTenant: number;
@@ -16,11 +18,6 @@ export interface Lease<M> {
   machine: Promise<M>;
   /** A machine that is not kept is ended. */
   release(keep: boolean): void;
-}
-
-interface Owner {
-  tenant: string;
-  session: string;
 }
 
 interface Slot<M> extends Owner {
@@ -34,8 +31,8 @@ interface Slot<M> extends Owner {
 type Waiter<M> = Owner & { settle(lease?: Lease<M>): void };
 
 /** A machine for each session, which does one job at a time and is never handed to another session. */
-export class Pool<M extends Machine> {
-  readonly #bounds: PoolBounds;
+export class Machines<M extends Machine> {
+  readonly #bounds: Bounds;
   readonly #start: (life: AbortSignal) => Promise<M>;
   /** Those used longest ago come first. */
   readonly #slots = new Set<Slot<M>>();
@@ -43,7 +40,7 @@ export class Pool<M extends Machine> {
   #isClosed = false;
 
   /** A machine must end when the signal that it was started with fires. */
-  constructor(bounds: PoolBounds, start: (life: AbortSignal) => Promise<M>) {
+  constructor(bounds: Bounds, start: (life: AbortSignal) => Promise<M>) {
     this.#bounds = bounds;
     this.#start = start;
   }
