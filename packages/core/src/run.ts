@@ -6,7 +6,7 @@ import { type Event, type Spent, shownText } from "./events.ts";
 import { canonicalJson, type JsonObject } from "./json.ts";
 import { addUsage, NO_USAGE, type Usage } from "./model.ts";
 import type { ProblemCode } from "./problems.ts";
-import type { Attachment, CallStatus, Rung, RunKind, RunStatus, StopReason, Tier } from "./words.ts";
+import type { Attachment, CallStatus, Rung, RunKind, RunStatus, SessionFile, StopReason, Tier } from "./words.ts";
 
 export interface Run {
   id: string;
@@ -30,7 +30,7 @@ export interface Run {
   members?: readonly Member[];
   discovered: boolean;
   /** The session's files that its tools may open. */
-  files: readonly Attachment[];
+  files: readonly SessionFile[];
   /** The model that routing or a fallback gave it, and those that it fell back from, by their names in the config. */
   model?: string;
   left: readonly string[];

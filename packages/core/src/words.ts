@@ -93,6 +93,9 @@ export type Entry = { runId: string } & (
 /** A stored file that came with a message. */
 export type Attachment = { id: string; name: string };
 
+/** One that a session's tools may open. `unread`: it gave no text, so no input rule has seen it. */
+export type SessionFile = Attachment & { unread?: true };
+
 /** Something that the user said or was told. */
 export type Message = {
   role: "user" | "assistant";

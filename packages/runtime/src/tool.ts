@@ -1,5 +1,4 @@
 import type {
-  Attachment,
   Awaited,
   CallStatus,
   Config,
@@ -9,6 +8,7 @@ import type {
   JsonObject,
   Member,
   SearchRung,
+  SessionFile,
   StopReason,
   Tool,
   ToolOffer,
@@ -59,7 +59,7 @@ export interface RunAccess {
   /** The whole of an earlier result in the session. */
   result(handle: string): Promise<Json | undefined>;
   /** The latest files that came with the session's messages, oldest first. */
-  files: readonly Attachment[];
+  files: readonly SessionFile[];
   /** Those of `tools` that `read` can call. */
   reads(): ToolOffer[];
   /** Calls one of the run's reads, through the gate, and journals that. Only for a tool that has an effect. */

@@ -32,7 +32,12 @@ export async function filesIn(
     if (result === undefined) notes.push(`This conversation has no result ${JSON.stringify(handle)}.`);
     else lend(`results/${handle}`, Buffer.from(typeof result === "string" ? result : JSON.stringify(result)));
   }
+  const hasRules = [run.pinned, tenant.config].some(({ agents }) => agents.get(run.agent)?.guardrails.input.length);
   for (const file of run.files.toReversed()) {
+    if (file.unread && hasRules) {
+      notes.push(`The attachment ${JSON.stringify(file.name)} was left out: this agent's rules could not read it.`);
+      continue;
+    }
     const content = await tenant.transaction((tx) => tenant.files.content(tx, run.user.id, file.id));
     if (content) lend(pathFor(file, lent), content);
   }

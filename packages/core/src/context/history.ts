@@ -1,6 +1,6 @@
 import type { Member } from "../config/groups.ts";
 import type { Run } from "../run.ts";
-import type { Attachment, Entry, Result } from "../words.ts";
+import type { Entry, Result, SessionFile } from "../words.ts";
 
 const MAX_QUOTED_CHARS = 300;
 
@@ -29,7 +29,7 @@ export interface History {
   /** What the servers of groups last listed. */
   members?: readonly Member[];
   /** The latest files that came with messages, and that no rule masked or blocked. */
-  files: readonly Attachment[];
+  files: readonly SessionFile[];
   /** Text from outside has been in the context. It stays set, since summaries and the model's own words carry it on. */
   untrusted: boolean;
 }

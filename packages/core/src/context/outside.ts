@@ -14,8 +14,9 @@ export function noteOutside(history: History, event: Event, run: Run): History {
       // Code could print what a rule kept from the model.
       const isScreened = event.redacted || ("error" in event && event.error === BLOCKED_FILE);
       const others = history.files.filter(({ id }) => id !== event.file.id);
+      const file = "error" in event ? { ...event.file, unread: true as const } : event.file;
       // Even a file that could not be read gives the model its name.
-      return { ...history, untrusted: true, files: isScreened ? others : [...others, event.file].slice(-MAX_FILES) };
+      return { ...history, untrusted: true, files: isScreened ? others : [...others, file].slice(-MAX_FILES) };
     }
     case "tools.discovered":
       return { ...history, members: event.members ?? history.members };
