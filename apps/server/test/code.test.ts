@@ -111,7 +111,7 @@ describe("a workspace", () => {
 
 describe("limits", () => {
   test.each([
-    [{ time: "1s" }, "for (;;);", "out of time, at the limit of 1 second"],
+    [{ time: "1s" }, "for (;;);", "out of time, at the limit of 1 s"],
     [{ memoryMb: 16 }, "new Uint8Array(20e6)", "out of memory, at the limit of 16 MB"],
   ])("code that passes %j is cut off, and changes no file", async (limits, code, error) => {
     const t = await workshop(world, withCodeTool({ limits }));
@@ -209,6 +209,9 @@ describe("files", () => {
       await upload(t.ana, "clean.txt", "Nothing."),
     ];
     expect((await t.run("fs.readdirSync('attachments')", { session, attachments })).value).toEqual(["clean.txt"]);
+
+    await t.apply(withAgent({ guardrails: {} }));
+    expect((await t.run("fs.readdirSync('attachments')", { session })).value).toEqual(["broken.pdf", "clean.txt"]);
   });
 
   test("the user gets no file that an output rule matches or cannot read", async () => {
@@ -225,7 +228,7 @@ describe("files", () => {
   });
 
   test("code gets the whole of a result that was shortened, in that session only", async () => {
-    const t = await workshop(world);
+    const t = await workshop(world, (config) => config.agents.support.tools.push("read_result"));
     t.erp.handler = () => ({ body: Array.from({ length: 20_000 }, (_, n) => ({ n })) });
     const session = await t.session();
     const { output } = await t.start(session, "get_order", { id: "7" });

@@ -5,7 +5,7 @@ import { MB } from "./workspace.ts";
 export const STOPPED = "The code was stopped.";
 
 export function outOfTime({ timeMs }: Limits): string {
-  return `The code ran out of time, at the limit of ${timeMs / 1000} seconds.`;
+  return `The code ran out of time, at the limit of ${timeMs / 1000} s.`;
 }
 
 export function outOfMemory({ memoryBytes }: Limits): string {

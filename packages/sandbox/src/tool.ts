@@ -10,6 +10,9 @@ import { type CodeSettings, codeSettings } from "./settings.ts";
 import { findResult } from "./tables.ts";
 import { startVm } from "./vm/index.ts";
 
+/** Nothing was kept. If the run has only moved to another process, as in a deploy, its code is run again there. */
+const INTERRUPTED: ToolOutcome = { type: "error", result: { error: STOPPED }, retry: { afterMs: 0 }, settled: true };
+
 export const codeType: ToolType<CodeSpec, CodeSettings> = {
   type: "code",
   schema: codeTool,
@@ -24,7 +27,7 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
     vm: startVm({ ...host, settings: settings.vm }),
   };
 
-  async function attempt(call: ToolCall<CodeSpec>): Promise<CodeResult> {
+  async function attempt(call: ToolCall<CodeSpec>): Promise<CodeResult | undefined> {
     const { spec, tenant, run, signal } = call;
     const owner = { tenant: tenant.uid, session: run.sessionId };
     const executed = await backends[spec.sandbox]
@@ -34,15 +37,15 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
         if (!signal.aborted) log.error({ runId: run.id, err }, "A sandbox failed.");
         return "The sandbox failed, and no change to any file was kept.";
       });
-    // Not stored: if the run has only moved to another process, its code is run again there.
-    if (signal.aborted) return { error: STOPPED };
+    if (signal.aborted) return undefined;
     return typeof executed === "string" ? { error: executed } : commit(call, executed);
   }
 
   return {
     async run(call) {
       const stored = await call.tenant.transaction((tx) => findResult(tx, call.run.sessionId, call.id));
-      return outcomeOf(stored ?? (await attempt(call)));
+      const result = stored ?? (await attempt(call));
+      return result ? outcomeOf(result) : INTERRUPTED;
     },
     *lacks(spec) {
       const lack = backends[spec.sandbox].lacks?.();

@@ -59,7 +59,7 @@ describe("a result", () => {
     ["function f() { f() }\nf()", /stack overflow \(line 1/],
     ["JSON.parse('['.repeat(1e6))", /stack overflow/],
     ["eval('('.repeat(1e5))", /stack overflow/],
-    ["let a = []; for (let i = 0; i < 1e5; i++) a = [a]; a", /stack overflow/],
+    ["let a = []; for (let i = 0; i < 1e5; i++) a = [a]; a", /at most 500 levels deep/],
   ])("of %j is an error that says where", async (code, error) => {
     expect((await run(code)).error).toMatch(error);
   });
@@ -76,7 +76,7 @@ describe("limits", () => {
       limits: { timeMs: 300 },
       read: () => new Promise(() => {}),
     });
-    expect(finished).toMatchObject({ error: expect.stringContaining("limit of 0.3 seconds"), workspace: undefined });
+    expect(finished).toMatchObject({ error: expect.stringContaining("limit of 0.3 s"), workspace: undefined });
     expect((await run("1")).value).toBe(1);
   });
 

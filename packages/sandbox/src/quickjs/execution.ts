@@ -11,6 +11,8 @@ const MAX_CALL_CHARS = 100_000;
 const MAX_ERROR_CHARS = 2_000;
 const MAX_CALLERS = 4;
 const LINE = new RegExp(`[( ]${SCRIPT}:(\\d+)`, "g");
+const IMPORT = /^import\s/m;
+const NO_IMPORT = '. There is no import here: use require("fs"), the only module.';
 
 const request = z.tuple([z.string()], z.unknown());
 const toolInput = z.record(z.string(), z.unknown());
@@ -108,7 +110,7 @@ export class Execution {
         this.#ending = args[0] === null ? {} : this.#valued(text(0));
         return;
       case "fail":
-        this.#ending = { error: text(0).slice(0, MAX_ERROR_CHARS) + linesOf(text(1)) };
+        this.#ending = this.#failed(text(0), text(1));
         return;
       default:
         throw new Error(`There is no ${name}`);
@@ -125,9 +127,18 @@ export class Execution {
     return this.#calls;
   }
 
+  #failed(message: string, stack: string): Ending {
+    const isImport = message.startsWith("SyntaxError") && IMPORT.test(this.#task.code);
+    return { error: message.slice(0, MAX_ERROR_CHARS) + linesOf(stack) + (isImport ? NO_IMPORT : "") };
+  }
+
   /** A value that is too long is printed, as far as there is room. */
   #valued(value: string): Ending {
-    if (Buffer.byteLength(value) <= this.#task.limits.outputBytes) return { value };
+    if (Buffer.byteLength(value) <= this.#task.limits.outputBytes) {
+      // Code that has tampered with the guest can send any text, and the server must be able to parse it.
+      JSON.parse(value);
+      return { value };
+    }
     this.#output.write(value);
     return {};
   }

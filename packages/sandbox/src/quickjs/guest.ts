@@ -12,6 +12,7 @@ type Settle = (reading: { status: string; result: unknown }) => void;
  * code can tamper with all of it, and so no limit is kept here.
  */
 export function guest(bridge: Bridge) {
+  const MAX_DEPTH = 500;
   const { parse, stringify } = JSON;
   const waiting = new Map<number, Settle>();
 
@@ -23,15 +24,25 @@ export function guest(bridge: Bridge) {
     throw Object.assign(new Error(error), { code: /^E[A-Z]+(?=:)/.exec(error)?.[0] });
   }
 
-  /** Keeps what JSON would drop, refuse or turn into null. */
   function toJson(root: unknown): string | undefined {
-    return stringify(root, (_, value) => {
-      if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return `${value}`;
-      if (value instanceof Error || value instanceof RegExp) return `${value}`;
-      if (value instanceof Promise) return "[a Promise: await it]";
-      if (value instanceof Map) return Object.fromEntries(value);
-      return value instanceof Set || value instanceof Uint8Array ? [...value] : value;
+    const holders: unknown[] = [];
+    return stringify(root, function (_, value) {
+      // The engine looks for a cycle at each level, which in a very deep value takes minutes.
+      while (holders.length > 0 && holders[holders.length - 1] !== this) holders.pop();
+      if (holders.length === MAX_DEPTH) throw new RangeError(`A value can be at most ${MAX_DEPTH} levels deep`);
+      const plain = toPlain(value);
+      if (typeof plain === "object") holders.push(plain);
+      return plain;
     });
+  }
+
+  /** Keeps what JSON would drop, refuse or turn into null. */
+  function toPlain(value: unknown): unknown {
+    if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return `${value}`;
+    if (value instanceof Error || value instanceof RegExp) return `${value}`;
+    if (value instanceof Promise) return "[a Promise: await it]";
+    if (value instanceof Map) return Object.fromEntries(value);
+    return value instanceof Set || value instanceof Uint8Array ? [...value] : value;
   }
 
   function show(value: unknown): string {

@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from "vitest";
-import { vmSettings } from "../../src/vm/index.ts";
 import { PackageProxy, PROXY_BOUNDS } from "../../src/vm/proxy.ts";
 import { Repositories } from "../../src/vm/repositories.ts";
+import { vmSettings } from "../../src/vm/settings.ts";
 import { basic, html, operatorHttp, stubRepository } from "./support.ts";
 
 const http = operatorHttp();

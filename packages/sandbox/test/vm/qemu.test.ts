@@ -106,7 +106,7 @@ open("empty", "w")`;
     expect([...finished.workspace.keys()].sort()).toEqual(["empty", "helper.py", "in/moved.bin"]);
     expect(finished.workspace.get("in/moved.bin").equals(bytes)).toBe(true);
     expect((await shell("ls -A; ./run.sh", { files: { "run.sh": "echo ran >/dev/stderr" } })).output).toBe(
-      "run.sh\nran\n",
+      "outputs\nrun.sh\nran\n",
     );
   });
 
@@ -181,7 +181,7 @@ for request in ["GET /admin", "POST /simple/"]:
     expect(await python("b'x' * 2**27", { limits: { memoryBytes: 32 * MIB } })).toEqual(cutOff("out of memory"));
     expect(await shell("truncate -s 100G huge")).toEqual(cutOff("at most 1 MB"));
     expect(await shell("touch {1..11}")).toEqual(cutOff("at most 10 files"));
-    expect([(await shell("ls -A")).output, machinesOf()]).toEqual(["", before]);
+    expect([(await shell("ls -A")).output, machinesOf()]).toEqual(["outputs\n", before]);
   });
 
   it("ends the machine of a job that is stopped, and gives the next job a clean one", async () => {

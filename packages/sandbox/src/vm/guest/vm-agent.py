@@ -17,6 +17,7 @@ import threading
 
 USER = 1000
 WORKSPACE = "/workspace"
+OUTPUTS = f"{WORKSPACE}/outputs"
 CGROUP = "/sys/fs/cgroup/job"
 CHUNK_BYTES = 64 * 1024
 MAX_PROCESSES = 512
@@ -200,6 +201,10 @@ def kill_code():
 def run(job, code):
     command = COMMANDS[job["language"]]
     write(command[-1], code)
+    # The model is told to write there, and a workspace keeps no empty folder.
+    if not os.path.exists(OUTPUTS):
+        os.mkdir(OUTPUTS)
+        os.chown(OUTPUTS, USER, USER)
     free = figures("/proc/meminfo")["MemAvailable:"] * 1024
     write(f"{CGROUP}/memory.max", min(job["memoryBytes"], free - RESERVE_BYTES))
     kills = figures(f"{CGROUP}/memory.events")["oom_kill"]
