@@ -26,6 +26,7 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
     quickjs: startQuickJs(settings.workers),
     vm: startVm({ ...host, settings: settings.vm }),
   };
+  let isClosed = false;
 
   async function attempt(call: ToolCall<CodeSpec>): Promise<CodeResult | undefined> {
     const { spec, tenant, run, signal } = call;
@@ -34,10 +35,11 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
       .inTurn(owner, signal, (runJob) => execute(call, runJob, limitsOf(spec, settings)))
       .catch((err) => {
         if (err instanceof NotRun) return err.message;
-        if (!signal.aborted) log.error({ runId: run.id, err }, "A sandbox failed.");
+        if (!signal.aborted && !isClosed) log.error({ runId: run.id, err }, "A sandbox failed.");
         return "The sandbox failed, and no change to any file was kept.";
       });
-    if (signal.aborted) return undefined;
+    // A server that shuts down ends the code without firing the signal.
+    if (signal.aborted || isClosed) return undefined;
     return typeof executed === "string" ? { error: executed } : commit(call, executed);
   }
 
@@ -53,6 +55,7 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
       yield* overCeilings(spec, settings);
     },
     async close() {
+      isClosed = true;
       await Promise.all(Object.values(backends).map((backend) => backend.close()));
     },
   };

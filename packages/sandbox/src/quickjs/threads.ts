@@ -18,6 +18,7 @@ export class Threads {
   readonly #workers = new Set<Worker>();
   /** With the timers that end them. */
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
+  #isClosed = false;
 
   constructor(idleMs = IDLE_MS) {
     this.#idleMs = idleMs;
@@ -28,6 +29,7 @@ export class Threads {
   }
 
   async run(job: Job): Promise<Finished> {
+    if (this.#isClosed) return { output: "", truncated: false, error: STOPPED };
     const worker = await this.#take();
     const output = Output.ofSize(job.limits.outputBytes);
     let ending: Ending | undefined;
@@ -43,6 +45,7 @@ export class Threads {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all([...this.#workers].map((worker) => worker.terminate()));
   }
 
