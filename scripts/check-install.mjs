@@ -48,6 +48,11 @@ async function exercise(project) {
   assert.equal(execFileSync(bin, ["--version"], options).trim(), version);
   assert.match(execFileSync(bin, ["check", "node_modules/arreio/examples/support/arreio.yaml"], options), /is valid/);
 
+  const imported = `const { createServer, defineTool } = await import("arreio"); console.log(typeof createServer, typeof defineTool)`;
+  assert.equal(execFileSync(process.execPath, ["--input-type=module", "-e", imported], options), "function function\n");
+  for (const name of ["index.d.ts", "quickjs.js", "quickjs.wasm", "vm-agent.py", "vm-image.sh"])
+    assert.ok(existsSync(join(project, "node_modules/arreio/dist", name)), name);
+
   const server = spawn(bin, ["dev"], { ...options, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(server, "exit");
   try {
@@ -63,6 +68,15 @@ async function exercise(project) {
     assert.match(chat("Order 1042?"), ANSWER);
     // A scan needs the converter's process, each of its native libraries, and the languages for OCR.
     assert.match(chat("/attach node_modules/arreio/examples/support/receipt.pdf"), SCANNED);
+    // A chart needs the SQL parser's thread, the example's database and Chart.js.
+    const analyst = printed(/export .*/, printed(/^Tenant analyst$.*/ms, welcome));
+    const charted = execSync(`${analyst}; echo Chart sales. | arreio chat analyst --user ana`, {
+      ...options,
+      stdio: "pipe",
+    });
+    const link = printed(/http\S+/, charted);
+    const frame = printed(/(?<=src=")[^"]*frames[^"]*/, await (await fetch(link)).text());
+    assert.match(await (await fetch(new URL(frame, link))).text(), /Chart\.js/);
     const docs = printed(/http\S+\/docs/, welcome);
     for (const url of [docs, `${docs}/static/swagger-ui-bundle.js`]) {
       const response = await fetch(url);
@@ -88,7 +102,7 @@ try {
   rmSync(source, { recursive: true });
   for (const [how, project] of Object.entries(projects)) {
     await exercise(project);
-    console.log(`Installed from ${how}, the bin serves the example and reads a scan.`);
+    console.log(`Installed from ${how}, the bin serves the examples, reads a scan and draws a chart.`);
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -274,3 +274,22 @@ test("users list and remove their own connections, and no other's", async () => 
   expect(await connections()).toEqual(data);
   await waiting();
 });
+
+test("someone who reads a session to decide an approval gets no consent link", async () => {
+  const { tenant } = await scene();
+  await tenant.apply(withTool("refund", { approval: { by: ["manager"] } }));
+  const session = await tenant.session();
+  const { script } = tenant.model;
+  tenant.model.script = () => call("refund");
+  await session.say("Refund it.");
+  tenant.model.script = script;
+  const run = await session.say("Find it.");
+  const link = run.waitingFor.find(({ kind }) => kind === "consent").url;
+  const maria = await tenant.manager();
+  for (const path of [`/runs/${run.id}`, `/runs/${run.id}/events`, `/sessions/${run.sessionId}/events`]) {
+    expect(JSON.stringify(await tenant.ana.get(path))).toContain(link);
+    const shown = JSON.stringify(await maria.get(path));
+    expect(shown).toContain('"kind":"consent"');
+    expect(shown).not.toContain(link);
+  }
+});

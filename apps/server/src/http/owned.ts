@@ -1,6 +1,6 @@
 import type { Run } from "@arreio/contract";
 import { problemOf } from "@arreio/core";
-import { notFound, UUID } from "@arreio/runtime";
+import { notFound, UUID, withoutLinks } from "@arreio/runtime";
 import type { RunRow, SessionRow } from "@arreio/store";
 import { z } from "zod";
 import type { Services } from "../services.ts";
@@ -34,12 +34,12 @@ async function readable<Thing extends { user: string; agent: string }>(
   thing: Thing | undefined,
   sessionId: string | undefined,
   what: string,
-): Promise<Thing & { seesAll: boolean }> {
+): Promise<Thing & { seesAll: boolean; isDecider: boolean }> {
   if (!thing) throw notFound(what);
-  if (maySee(caller, thing)) return { ...thing, seesAll: caller.isAdmin };
+  if (maySee(caller, thing)) return { ...thing, seesAll: caller.isAdmin, isDecider: false };
   const filter = { sessionId, status: "pending", decider: deciderOf(caller), agent: caller.agent } as const;
   if (!(await store.approvals.find(caller.tenant, filter))) throw notFound(what);
-  return { ...thing, seesAll: true };
+  return { ...thing, seesAll: true, isDecider: true };
 }
 
 export async function readableSession(services: Services, caller: Caller, id: string) {
@@ -62,7 +62,7 @@ export function presentRun(row: RunRow, caller: Caller): Run {
     stopReason: row.stopReason,
     output: row.end?.output ?? row.wait?.for.find(({ question }) => question)?.question ?? null,
     data: row.end?.data,
-    waitingFor: row.wait?.for,
+    waitingFor: row.wait && (maySee(caller, row) ? row.wait.for : withoutLinks(row.wait.for)),
     problem: row.end && problemOf(row.end),
     error: caller.isAdmin ? row.end?.error : undefined,
     usage: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens },

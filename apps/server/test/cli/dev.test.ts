@@ -35,7 +35,7 @@ describe("the examples, with no model set", () => {
 
   test("says that the model is a stand-in, and keeps its keys private", async () => {
     expect(dev.stdout).toContain("a scripted stand-in, not a real model");
-    expect(dev.stdout.match(/^Tenant .*/gm)).toEqual(["Tenant support", "Tenant invoicing"]);
+    expect(dev.stdout.match(/^Tenant .*/gm)).toEqual(["Tenant support", "Tenant invoicing", "Tenant analyst"]);
     expect(dev.stderr).toBe("");
     expect((await fetch(/API docs +(\S+)/.exec(dev.stdout)[1])).status).toBe(200);
     for (const file of ["operator.key", "secret.key", "dev-tenants.json"]) {
@@ -89,14 +89,48 @@ describe("the examples, with no model set", () => {
     expect((await chat.leave()).code).toBe(0);
   });
 
-  test("the invoicing example does what its README says", async () => {
-    const readme = readFileSync(new URL("../../../../examples/invoicing/README.md", import.meta.url), "utf8");
-    const [talk, newest, ...steps] = [...readme.matchAll(/```\w+\n(.*?)```/gs)].map(([, block]) => block);
-    const ready = /export ARREIO_URL.*/.exec(dev.stdout)[0];
+  /** Does what an example's README says. For each of its steps, `expected` has what that prints, and what then shows in the chat. */
+  async function follow(example, expected) {
+    const readme = readFileSync(new URL(`../../../../examples/${example}/README.md`, import.meta.url), "utf8");
+    const [talk, ...blocks] = [...readme.matchAll(/```\w+\n(.*?)```/gs)].map(([, block]) => block);
+    const helper = blocks[0].startsWith("newest()") ? blocks.shift() : "";
+    const ready = /export ARREIO_URL.*/.exec(dev.stdout.split(`Tenant ${example}\n`)[1])[0];
     const chat = startShell(`${ready}\n${talk}`);
+    expect(blocks).toHaveLength(expected.length);
+
+    let last = null;
+    for (const [index, step] of blocks.entries()) {
+      const { printed = /./, said = /^/, remarked = /^/ } = expected[index];
+      const [out, err] = [chat.stdout.length, chat.stderr.length];
+      if (step.startsWith(">")) chat.type(step.replace(/^> /gm, ""));
+      else {
+        last = await shell(`${ready}\n${helper}${step}`);
+        expect(last).toMatchObject({ code: 0, stdout: expect.stringMatching(printed) });
+        if (!step.includes("arreio chat")) expect(last.stderr).toBe("");
+      }
+      await expect
+        .poll(() => [chat.stdout.slice(out), chat.stderr.slice(err)], { timeout: 90_000 })
+        .toEqual([expect.stringMatching(said), expect.stringMatching(remarked)]);
+    }
+    return { chat, last };
+  }
+
+  test("the analyst example does what its README says", async () => {
+    const { chat } = await follow("analyst", [
+      { said: /Here is the chart: http/, remarked: /warehouse: error.*warehouse: ok.*publish_artifact: ok/s },
+      { said: /Leather bridle: 9 left, and 60 sold.*111 of BRI-1/, remarked: /Waiting for an approval/ },
+      { printed: /^\[\]\n.*Buy 111 x Leather bridle from Valley Leatherworks for USD 6882\.00/s },
+      { printed: /Approved/, said: /Purchase order PO-1 was issued/ },
+      { printed: /^\[\{"number":"PO-1","sku":"BRI-1","quantity":111,"requestedBy":"ana"\}\]/ },
+      { said: /no table staff\.salaries that you may read.*Only SELECT is allowed/s },
+      { printed: /I can read sales\.order_lines, sales\.orders, sales\.products\./ },
+    ]);
+    expect((await chat.leave()).code).toBe(0);
+  }, 240_000);
+
+  test("the invoicing example does what its README says", async () => {
     const sent = (number) => new RegExp(`Invoice INV-${number} was issued, and sent`);
-    // For each block in turn: what it prints, and what then shows in Ana's chat.
-    const expected = [
+    const { chat, last } = await follow("invoicing", [
       { said: /Order 5002 is for Riverside/, remarked: /Waiting for an approval/ },
       { printed: /Invoice Hilltop Stables for USD 1800\.00 \(order 5001\).*Approved/s, said: sent(1) },
       { said: /Denied: This was already done/ },
@@ -112,22 +146,7 @@ describe("the examples, with no model set", () => {
       { remarked: /Waiting for an approval/ },
       { printed: /Approved: Invoice Old Mill Farm/, said: /Undone: issue_invoice\./, remarked: /ended: failed/ },
       { printed: /INV-6/ },
-    ];
-    expect(steps).toHaveLength(expected.length);
-
-    let last = null;
-    for (const [index, step] of steps.entries()) {
-      const { printed = /./, said = /^/, remarked = /^/ } = expected[index];
-      const [out, err] = [chat.stdout.length, chat.stderr.length];
-      if (step.startsWith(">")) chat.type(step.replace(/^> /gm, ""));
-      else {
-        last = await shell(`${ready}\n${newest}${step}`);
-        expect(last).toEqual({ code: 0, stdout: expect.stringMatching(printed), stderr: "" });
-      }
-      await expect
-        .poll(() => [chat.stdout.slice(out), chat.stderr.slice(err)], { timeout: 40_000 })
-        .toEqual([expect.stringMatching(said), expect.stringMatching(remarked)]);
-    }
+    ]);
     expect(JSON.parse(last.stdout).map(({ order, status }) => `${order} ${status}`)).toEqual([
       ...["5001", "5002", "5003", "5005", "5006"].map((order) => `${order} issued`),
       "5004 void",

@@ -3,9 +3,9 @@ import { v4 } from "uuid";
 import { type Challenge, Fault } from "../fault.ts";
 import { documentFetch } from "../remote/fetch.ts";
 import { type Account, type Authority, openJson, presentAccount, sealJson } from "./account.ts";
+import { CALLBACK_PATH, CONNECT_PATH } from "./addresses.ts";
 import { findAuthority } from "./authority.ts";
 import { addConnection, type Grant } from "./connections.ts";
-import { CALLBACK_PATH, CONNECT_PATH } from "./pages.ts";
 
 const CHANGED = "The server's settings have changed since this run began, so the account was not connected.";
 

@@ -10,10 +10,10 @@ import {
 import { Fault } from "../fault.ts";
 import { documentFetch } from "../remote/fetch.ts";
 import { openJson, sealJson } from "./account.ts";
+import type { Answer } from "./addresses.ts";
 import { clientOf, forgetClient, scopesIn } from "./authority.ts";
 import { type Consent, claimAnswer, consentOfLink, findConsent, giveConsent, refuseConsent } from "./consent.ts";
 import { notice, question } from "./html.ts";
-import type { Answer } from "./pages.ts";
 import { codeOf, grantOf, TOKEN_REQUEST_MS } from "./tokens.ts";
 
 // Whoever holds a link could pass the authorization server's address on to someone else, and so gain their account.

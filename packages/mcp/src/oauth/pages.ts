@@ -1,14 +1,9 @@
 import { pageRoute } from "@arreio/runtime";
 import { z } from "zod";
-
-export const CONNECT_PATH = "/mcp/connect";
-export const CALLBACK_PATH = "/mcp/callback";
+import { answer, CALLBACK_PATH, CONNECT_PATH } from "./addresses.ts";
 
 const tag = "connections";
 const link = { path: `${CONNECT_PATH}/:link`, params: z.object({ link: z.string() }) };
-const text = z.string().optional();
-const answer = z.object({ state: text, code: text, iss: text, error: text });
-export type Answer = z.infer<typeof answer>;
 
 /** It brings the SDK with it. */
 const flow = () => import("./flow.ts");
@@ -26,7 +21,7 @@ export const pages = [
     tag,
     method: "POST",
     summary: "Go on to the authorization server, or decline",
-    query: z.object({ decline: text }),
+    query: z.object({ decline: z.string().optional() }),
     handle: async (visit) => (await flow()).choose(visit),
   }),
   pageRoute({

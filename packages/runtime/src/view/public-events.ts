@@ -1,8 +1,13 @@
 import type { PublicEvent } from "@arreio/contract";
 import { type JournalEvent, problemOf, REQUESTER, shownText } from "@arreio/core";
 
+/** Whoever opens a consent link connects their own account to the run's user, so a decider never gets one. */
+export function withoutLinks<Wait extends { url?: string }>(waits: Wait[]): Omit<Wait, "url">[] {
+  return waits.map(({ url: _link, ...wait }) => wait);
+}
+
 /** What clients are told of a journal event, apart from deltas. The same for every reader, but for what is hidden. */
-export function publicEvents(event: JournalEvent, seesAll: boolean): PublicEvent[] {
+export function publicEvents(event: JournalEvent, seesAll: boolean, isDecider = false): PublicEvent[] {
   const { runId } = event;
   const visible = seesAll || ("show" in event && event.show);
   const started = ({ callId, tool, input }: { callId: string; tool: string; input: unknown }): PublicEvent => ({
@@ -102,7 +107,7 @@ export function publicEvents(event: JournalEvent, seesAll: boolean): PublicEvent
       return [{ type: "run.ended", runId, stopReason, output, data, problem: problemOf(event) }];
     }
     case "run.waiting":
-      return [{ type: "run.waiting", runId, for: event.for }];
+      return [{ type: "run.waiting", runId, for: isDecider ? withoutLinks(event.for) : event.for }];
     case "approval.requested": {
       const { approvalId, kind, callId, tool, input, summary } = event;
       const expiresAt = event.expiresAt === undefined ? null : new Date(event.expiresAt).toISOString();

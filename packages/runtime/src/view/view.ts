@@ -16,6 +16,8 @@ export interface ViewOptions {
   untilWaiting?: boolean;
   /** Whether every call's input and result is shown. */
   seesAll: boolean;
+  /** The reader is here only to decide an approval. */
+  isDecider?: boolean;
 }
 
 type Stream = "text" | "reasoning";
@@ -68,7 +70,7 @@ export class View {
     } else if (event.type === "step.finished" || event.type === "step.failed" || event.type === "run.resumed") {
       cursor.step = undefined;
     }
-    for (const publicEvent of publicEvents(event, this.#options.seesAll)) {
+    for (const publicEvent of publicEvents(event, this.#options.seesAll, this.#options.isDecider)) {
       if (++cursor.sent > alreadySent) viewed.push({ id: formatCursor(cursor), event: publicEvent });
     }
     const { runId, untilWaiting } = this.#options;

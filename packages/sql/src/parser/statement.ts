@@ -1,6 +1,6 @@
 import type { Json } from "@arreio/core";
 import { parse, SqlError } from "libpg-query";
-import { near } from "../errors.ts";
+import { near } from "../near.ts";
 import { Refused } from "../refused.ts";
 import { type Mentions, mentionsOf, notASelect } from "./mentions.ts";
 

@@ -61,9 +61,9 @@ export function eventRoutes(app: App, services: Services): void {
 
   app.get("/sessions/:id/events", options("sessions", "Read or follow a session's events"), async (request, reply) => {
     const { caller } = request;
-    const { id, seq, seesAll } = await readableSession(services, caller, request.params.id);
-    const view = new View(cursorOf(request, 0, seq), { seesAll });
-    return answer(request, reply, { tenant: caller.tenant, id }, view, seesAll && !caller.isAdmin);
+    const { id, seq, seesAll, isDecider } = await readableSession(services, caller, request.params.id);
+    const view = new View(cursorOf(request, 0, seq), { seesAll, isDecider });
+    return answer(request, reply, { tenant: caller.tenant, id }, view, isDecider);
   });
 
   app.get("/runs/:id/events", options("runs", "Read or follow a run's events"), async (request, reply) => {
@@ -72,7 +72,7 @@ export function eventRoutes(app: App, services: Services): void {
     const cursor = cursorOf(request, run.firstSeq, run.head);
     // An EventSource reconnects after every close, until it is told that nothing more will come.
     if (wantsStream(request) && run.status === "ended" && cursor.seq >= run.lastSeq) return reply.code(204).send();
-    const view = new View(cursor, { runId: run.id, seesAll: run.seesAll });
+    const view = new View(cursor, { runId: run.id, seesAll: run.seesAll, isDecider: run.isDecider });
     return answer(request, reply, { tenant: caller.tenant, id: run.sessionId }, view);
   });
 }
