@@ -1,16 +1,18 @@
 import { sequence } from "@arreio/testkit";
 import { expect, test, vi } from "vitest";
 import { formOf, upload } from "./support/files.ts";
-import { call, openSession, useWorld } from "./support/world.ts";
+import { startMcp, withMcp } from "./support/mcp.ts";
+import { browser, protect } from "./support/oauth.ts";
+import { call, callThenTell, openSession, useWorld } from "./support/world.ts";
 
 const world = useWorld();
 
-/** Its address is its credential, which the tests of callbacks try. */
-const SIGNED = "/v1/callbacks/";
+/** The address is the credential, which the tests of callbacks, artifacts and consents try. */
+const SIGNED = /^\/v1\/(callbacks|pages)\//;
 const OPEN_ROUTES = ["/healthz", "/readyz", "/openapi.json", "/config.schema.json"];
 /** What belongs to another user is answered as what does not exist. */
-const OWNED = /^\/v1\/((sessions|runs|approvals|memories|files)\/:id|users\/:id\/export)/;
-const LISTS = /^\/v1\/(sessions|runs|approvals|memories|files)$/;
+const OWNED = /^\/v1\/((sessions|runs|approvals|memories|files|artifacts|connections)\/:id|users\/:id\/export)/;
+const LISTS = /^\/v1\/(sessions|runs|approvals|memories|files|artifacts|connections)$/;
 /** A collection that is not for the caller's roles is hidden too. */
 const KNOWLEDGE = /^(GET .*\/documents|POST .*\/search)/;
 
@@ -27,7 +29,7 @@ function routeTable() {
       parents.push(piece);
       return methods.split(", ").map((method) => ({ method, path: parents.join("") }));
     })
-    .filter(({ path }) => !OPEN_ROUTES.includes(path) && !path.startsWith("/docs") && !path.startsWith(SIGNED));
+    .filter(({ path }) => !OPEN_ROUTES.includes(path) && !path.startsWith("/docs") && !SIGNED.test(path));
 }
 
 /** A valid body for each route that takes one, so that a refusal is never for the body's sake. */
@@ -48,12 +50,25 @@ const BODIES = {
 };
 
 async function anasThings() {
-  const tenant = await world.tenant(sequence(call("refund")), (config) => {
+  const mcp = await startMcp();
+  await protect(mcp);
+  const tenant = await world.tenant(undefined, (config) => {
+    config.agents.support.tools.push("publish_artifact");
+    withMcp({ url: mcp.url, oauth: {} })(config);
     config.tools.refund.approval = { by: ["manager"] };
     config.knowledge = { staff: { roles: ["manager"] } };
   });
+  const make = async (wanted, session) => {
+    tenant.model.script = callThenTell(wanted);
+    return session.say("Private.");
+  };
+  const consenting = await make(call("crm", {}), await tenant.session());
+  await browser("ana").connect(consenting.waitingFor[0].url);
+  await tenant.reaches(consenting.id);
+  const page = { title: "Private", html: "<p>", queries: { order: { tool: "get_order", input: { id: "7" } } } };
+  const published = await make(call("publish_artifact", page), await tenant.session());
   const session = await tenant.session();
-  const run = await session.say("Private.");
+  const run = await make(call("refund"), session);
   const [key] = (await tenant.admin.get("/keys")).data;
   const feedback = await tenant.ana.post(`/runs/${run.id}/feedback`, { rating: "down", rule: "Private rule." });
   await tenant.admin.put("/knowledge/staff/documents/a", { text: "Private." });
@@ -62,6 +77,9 @@ async function anasThings() {
     memories: (await tenant.ana.post("/memories", { scope: "user", text: "Private." })).id,
     rules: feedback.ruleId,
     files: await upload(tenant.ana, "Private.txt", "Private."),
+    artifacts: JSON.parse(published.output).id,
+    queries: "order",
+    connections: (await tenant.ana.get("/connections")).data[0].id,
     knowledge: "staff",
     documents: "a",
     sessions: session.id,
@@ -132,7 +150,9 @@ test("no route gives one tenant another's things", async () => {
   for (const client of [other.admin, other.ana]) {
     for (const route of routeTable().filter(({ method }) => method !== "PUT")) {
       const { status, text } = await request(client, route);
-      if (/^\/v1\/(sessions|runs|approvals|keys|tenants|memories|rules|files)\/:id/.test(route.path))
+      if (
+        /^\/v1\/(sessions|runs|approvals|keys|tenants|memories|rules|files|artifacts|connections)\/:id/.test(route.path)
+      )
         expect([403, 404], route.path).toContain(status);
       expect(text).not.toMatch(new RegExp(`${session.id}|Private`));
     }

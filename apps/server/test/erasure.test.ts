@@ -18,6 +18,8 @@ function script({ messages }) {
   const [verb] = said.split(" ");
   if (verb === "fail") return { error: { status: 400, message: `Cannot take ${said}` } };
   if (verb === "remember") return call(verb, { scope: "user", text: said });
+  if (verb === "run_code") return call(verb, { code: `fs.writeFileSync("${MARKER}.txt", "${MARKER}"); "${MARKER}"` });
+  if (verb === "publish_artifact") return call(verb, { title: said, html: said });
   if (verb === "find") return call(verb, { query: said });
   return verb === "say" ? { text: said } : call(verb, { id: "7", note: said });
 }
@@ -26,7 +28,7 @@ function configure(config) {
   config.tools.refund.approval = { by: ["manager"] };
   config.knowledge = { faq: { roles: ["customer"] } };
   config.tools.find = { type: "search", description: "Searches the FAQ.", collection: "faq" };
-  config.agents.support.tools.push("remember", "recall", "find");
+  config.agents.support.tools.push("remember", "recall", "find", "run_code", "publish_artifact");
   config.agents.support.guardrails = { input: [{ words: ["forbidden"], action: "block" }] };
 }
 
@@ -66,7 +68,7 @@ test("after an erasure, neither what the user typed nor their id is in the datab
   expect((await session.say(`fail ${MARKER}`)).stopReason).toBe("failed");
   expect((await session.say(`say forbidden ${MARKER}`)).stopReason).toBe("blocked");
   await session.say(`remember ${MARKER}`);
-  await session.say(`find ${MARKER}`);
+  for (const verb of ["find", "run_code", "publish_artifact"]) await session.say(`${verb} ${MARKER}`);
   await user.post("/knowledge/faq/search", { query: MARKER });
   await user.post("/memories", { scope: "company", text: `All about ${MARKER}.` }, { "idempotency-key": `m${MARKER}` });
   await user.post(`/runs/${run.id}/feedback`, { rating: "down", comment: MARKER, rule: `Never say ${MARKER}.` });
@@ -90,7 +92,9 @@ test("after an erasure, neither what the user typed nor their id is in the datab
   await first.signal("SIGTERM");
 
   expect((await inspect()).marker).toEqual(
-    "events feedback files identities memories proposals rules sessions signals snapshots users".split(" "),
+    "artifacts code_results events feedback files identities memories proposals rules sessions signals snapshots users workspace_files".split(
+      " ",
+    ),
   );
 
   const second = await world.spawn("all", { ARREIO_LOG_LEVEL: "debug" });

@@ -22,9 +22,18 @@ const CALLS = {
   "Refund it.": call("refund"),
   "Ask me.": call("ask_user", { question: "Which?" }),
   "Wait for it.": call("wait_for_signal", { name: "paid", key: "7" }),
+  "Save it.": call("run_code", { code: 'fs.writeFileSync("note.txt", "Kept."); 1' }),
+  "Chart it.": call("publish_artifact", {
+    title: "Order",
+    html: "<h1>Order</h1>",
+    queries: { order: { tool: "get_order", input: { id: "7" } } },
+  }),
 };
+const LATER_CALLS = { "Read it.": call("run_code", { code: 'fs.readFileSync("note.txt", "utf8")' }) };
 const script = ({ system, messages }) =>
-  CALLS[messages.at(-1).text] ?? { text: `Seen: ${system} ${messages.map(({ text }) => text).join(" ")}` };
+  ({ ...CALLS, ...LATER_CALLS })[messages.findLast(({ text }) => !text.includes("Saved memory")).text] ?? {
+    text: `Seen: ${system} ${messages.map(({ text }) => text).join(" ")}`,
+  };
 
 async function serve() {
   await world.start();
@@ -39,7 +48,7 @@ test.runIf(RECORD)("records a tenant as this release stores it", async () => {
   const tenant = await world.tenant(script, (config) => {
     withBuiltIns(config);
     config.tools.refund.approval = { by: ["manager"] };
-    config.agents.support.tools.push("recall");
+    config.agents.support.tools.push("recall", "run_code", "publish_artifact");
     config.knowledge = { faq: { language: "pt", roles: ["customer"] } };
   });
   tenant.erp.handler = () => ({ body: "Em trânsito." });
@@ -103,4 +112,9 @@ test.each(releases)("the data of %s opens, and its waiting runs go on", async (_
     expect(output).toContain(kept);
   expect((await ana.post("/knowledge/faq/search", { query: "troca" })).data).toMatchObject([{ document: "trocas" }]);
   expect([erp.requests.length, model.rejections]).toEqual([1, []]);
+
+  if (!release.tables.artifacts) return;
+  expect((await say(release.runs["Save it."], "Read it.")).output).toContain('"value":"Kept."');
+  const [artifact] = (await ana.get("/artifacts")).data;
+  expect(await ana.post(`/artifacts/${artifact.id}/queries/order`, {})).toEqual({ result: "Refunded." });
 });

@@ -1,5 +1,7 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { TLSSocket } from "node:tls";
 import { until } from "@arreio/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { caller, onPostgres, toolSpec, useSource } from "./setup.ts";
@@ -74,6 +76,43 @@ test.runIf(onPostgres)("the URL's options cannot change how strings are read", a
   expect(await source.rows(query, { connection })).toEqual([
     ["a\\", " , value from secrets --", "2025-01-01 09:00:00+09"],
   ]);
+});
+
+test("TLS is used where there is any, and checked where the tool asks for that", async () => {
+  const pem = readFileSync(new URL("fixtures/db.test.pem", import.meta.url), "utf8");
+  const url = new URL(source.url);
+  const behind = Number(url.port);
+  const front = createServer((socket) =>
+    socket
+      .on("error", () => {})
+      .once("data", () => {
+        socket.write("S");
+        const secure = new TLSSocket(socket, { isServer: true, cert: pem, key: pem }).on("error", () => {});
+        secure.once("secure", () => {
+          const database = connect(behind, "127.0.0.1").on("error", () => {});
+          secure
+            .on("close", () => database.destroy())
+            .pipe(database)
+            .pipe(secure);
+        });
+      }),
+  );
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  url.port = front.address().port;
+  const tool = caller(url.href);
+  onTestFinished(() => front.close() && tool.close());
+  async function answer(host, mode, ca?, query = "select 1") {
+    const connection = `${url.href.replace("127.0.0.1", host)}?sslmode=${mode}`;
+    const { result } = await tool.call(query, { connection, ca });
+    return result.rows ?? result;
+  }
+
+  expect(await answer("db.test", "prefer")).toEqual([[1]]);
+  expect(await answer("db.test", "verify-full")).toMatch(/self-signed/);
+  expect(await answer("db.test", "verify-full", pem)).toEqual([[1]]);
+  expect(await answer("other.test", "verify-full", pem)).toMatch(/does not match/);
+  expect(await answer("other.test", "verify-ca", pem)).toEqual([[1]]);
+  expect(await answer("db.test", "require", pem, "select repeat('x', 5000000)")).toMatch(/over the limit/);
 });
 
 describe("a source's address", () => {
