@@ -8,6 +8,7 @@ import type { Rows, Source } from "./source/source.ts";
 const MAX_TABLES_LISTED = 5_000;
 const MAX_TABLES_DESCRIBED = 100;
 const MAX_ENUM_VALUES = 50;
+const BETWEEN_COMMAS = /(?:"[^"]*"|[^,])+/g;
 
 type Table = Required<Name> & { id: number; kind: string; comment: string | null };
 type Column = {
@@ -26,7 +27,8 @@ const TABLES = `
     'id', c.oid::int8, 'schema', nspname, 'name', relname, 'comment', obj_description(c.oid, 'pg_class'),
     'kind', case when relkind in ('v', 'm') then 'view' else 'table' end)
   from pg_class c join pg_namespace n on n.oid = relnamespace
-  where nspname = any ($1::name[]) and relkind in ${KINDS_WITH_ROWS} and not relispartition
+  where nspname = any ($1::name[]) and relkind in ${KINDS_WITH_ROWS}
+    and (not relispartition or relname = any ($2::name[]))
     and has_schema_privilege(n.oid, 'usage') and has_any_column_privilege(c.oid, 'select')
   order by nspname, relname`;
 
@@ -35,7 +37,8 @@ const COLUMNS = `
     'table', attrelid::int8, 'name', attname, 'type', format_type(atttypid, atttypmod), 'nullable', not attnotnull,
     'comment', col_description(attrelid, attnum),
     'isKey', exists (select from pg_constraint where conrelid = attrelid and contype = 'p' and attnum = any (conkey)),
-    'values', (select (array_agg(enumlabel order by enumsortorder))[:${MAX_ENUM_VALUES}] from pg_enum where enumtypid = atttypid),
+    'values', (select (array_agg(enumlabel order by enumsortorder))[:${MAX_ENUM_VALUES}]
+      from pg_type t join pg_enum on enumtypid in (t.oid, typelem, typbasetype) where t.oid = atttypid),
     'references', (
       select jsonb_agg(jsonb_build_object('schema', nspname, 'name', relname, 'column', target.attname))
       from pg_constraint
@@ -49,13 +52,14 @@ const COLUMNS = `
 
 /** Lists the tables that a user may read, or the columns of those in `wanted`. No other table is named. */
 export async function describe(source: Source, wanted: string, rights: Rights): Promise<Rows> {
-  const tables = (await source.catalog<Table>(TABLES, [rights.schemas])).filter((table) => rights.mayRead(table));
+  const inSchemas = await source.catalog<Table>(TABLES, [rights.schemas, rights.tableNames]);
+  const tables = inSchemas.filter((table) => rights.mayRead(table));
   if (wanted === "*") {
     const rows = tables.slice(0, MAX_TABLES_LISTED).map((table) => [written(table), table.kind, table.comment]);
     return { columns: ["table", "kind", "comment"], rows, truncated: rows.length < tables.length };
   }
 
-  const chosen = [...new Set(wanted.split(",").flatMap((text) => matching(tables, text)))];
+  const chosen = [...new Set((wanted.match(BETWEEN_COMMAS) ?? [wanted]).flatMap((text) => matching(tables, text)))];
   const names = new Map(chosen.slice(0, MAX_TABLES_DESCRIBED).map((table) => [table.id, written(table)]));
   const columns = await source.catalog<Column>(COLUMNS, [[...names.keys()]]);
   return {

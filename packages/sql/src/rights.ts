@@ -23,6 +23,11 @@ export class Rights {
     return [...new Set(first)].filter((schema) => others.every((schemas) => schemas.includes(schema)));
   }
 
+  /** Those of the tables that are granted one by one. */
+  get tableNames(): string[] {
+    return this.#tables.flat().map(({ name }) => name);
+  }
+
   /** With no schema: whether some table of this name could be one. */
   mayRead(table: Name): boolean {
     // Tools keep their own books under this prefix, as in _prisma_migrations.

@@ -43,7 +43,7 @@ export class Runner {
       const { text, mentions } = statement;
       checkNames(mentions, rights);
       const result = await read(async (source) => {
-        checkMeanings(mentions, await definitionsOf(source, mentions), rights);
+        checkMeanings(mentions, await definitionsOf(source, mentions, rights.schemas), rights);
         return source.select(text, params, spec);
       });
       return { type: "ok", result };

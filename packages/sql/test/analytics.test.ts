@@ -104,7 +104,7 @@ test("parameters are values, and never SQL", async () => {
   const query = "select id from sales.customers where name = $1 or id = any ($2) order by id";
   expect(await source.rows({ query, params: ["O'Neil", [3]] })).toEqual([[2], [3]]);
   expect(await source.rows({ query, params: ["' or true --", []] })).toEqual([]);
-  expect(await source.call({ query })).toEqual({ type: "error", result: expect.stringContaining("requires 2") });
+  expect(await source.call({ query })).toEqual({ type: "error", result: "The query takes 2 params, and was given 0." });
 });
 
 test("a table needs no schema", async () => {

@@ -8,7 +8,7 @@ const BY_PURPOSE = {
     regr_r2 regr_slope regr_sxx regr_sxy regr_syy stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance`,
   windows: "cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number",
   numbers: `abs acos acosd acosh asin asind asinh atan atan2 atan2d atand atanh cbrt ceil ceiling cos cosd cosh cot cotd
-    degrees div erf erfc exp factorial floor gamma gcd lcm lgamma ln log log10 min_scale mod pi pow power radians random
+    degrees div erf erfc exp factorial floor gamma gcd lcm lgamma ln log log10 min_scale mod pg_size_pretty pi pow power radians random
     random_normal round scale sign sin sind sinh sqrt tan tand tanh trim_scale trunc width_bucket`,
   text: `ascii bit_length btrim casefold char_length character_length chr concat concat_ws format initcap is_normalized
     left length like like_escape lower lpad ltrim normalize notlike octet_length overlay parse_ident position quote_ident

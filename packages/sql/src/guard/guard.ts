@@ -1,4 +1,4 @@
-import { CATALOG, isSystem, type Name, written } from "../names.ts";
+import { CATALOG, type Name, written } from "../names.ts";
 import type { Mentions } from "../parser/mentions.ts";
 import { Refused } from "../refused.ts";
 import type { Rights } from "../rights.ts";
@@ -33,16 +33,17 @@ export function checkMeanings(mentions: Mentions, definitions: Definition[], rig
     );
   const isAllowed = (found: Definition & { kind: "function" }) =>
     rights.lists(found) || (PURE_FUNCTIONS.has(found.name) && (found.schema === CATALOG || found.inExtension));
-  const isUsable = (type: Definition & { kind: "type" }) =>
-    type.isTable ? rights.mayRead(type) : type.schema === CATALOG ? !CATALOG_TYPE.test(type.name) : isOwnType(type);
 
   for (const table of mentions.tables) {
-    const [meant] = meanings("table", table);
-    if (!meant?.hasRows || !rights.mayRead(meant)) throw noSuchTable(table);
+    const all = meanings("table", table);
+    const readable = all.find((found) => found.hasRows && rights.mayRead(found));
+    if (!readable) throw noSuchTable(table);
+    if (readable !== all[0]) throw new Refused(`Write ${written(table)} with its schema: ${written(readable)}.`);
   }
   for (const type of mentions.types) {
     const [meant] = meanings("type", type);
-    if (!meant || !isUsable(meant)) throw new Refused(`The type ${written(type)} does not exist, or is not allowed.`);
+    if (!meant || !isUsable(meant, rights))
+      throw new Refused(`The type ${written(type)} does not exist, or is not allowed.`);
   }
   for (const called of mentions.functions) {
     const rival = meanings("function", called).find((found) => !isAllowed(found));
@@ -60,10 +61,10 @@ export function checkMeanings(mentions: Mentions, definitions: Definition[], rig
   }
   for (const field of mentions.fields) {
     // Extensions name their casts after their types, and so do many columns: geometry, vector.
-    const isCall = meanings("function", field).some(
-      (found) => found.isUnary && !isAllowed(found) && !(found.inExtension && found.isImmutable),
-    );
-    const isCast = meanings("type", field).some((type) => type.schema === CATALOG && !type.isTable && !isUsable(type));
+    const isCall = meanings("function", field)
+      .filter((found) => found.isUnary && (found.takesRow || !field.ofRow))
+      .some((found) => !isAllowed(found) && !(found.inExtension && found.isImmutable));
+    const isCast = !field.ofRow && meanings("type", field).some((type) => !type.isComposite && !isUsable(type, rights));
     if (!isCall && !isCast) continue;
     throw new Refused(
       `.${written(field)} could be read as a function that is not allowed. If it is a column, write it with no table.`,
@@ -71,8 +72,11 @@ export function checkMeanings(mentions: Mentions, definitions: Definition[], rig
   }
 }
 
-function isOwnType(type: Name): boolean {
-  return !isSystem(type) && !type.name.startsWith("_");
+/** A database's own type shows its fields or its values, so it must belong to what the user may read. */
+function isUsable(type: Definition & { kind: "type" }, rights: Rights): boolean {
+  if (type.isTable) return rights.mayRead(type);
+  if (type.schema === CATALOG) return !CATALOG_TYPE.test(type.name);
+  return type.inExtension || [type, ...type.usedBy].some((name) => rights.mayRead(name));
 }
 
 /** The same whether or not the table exists. */

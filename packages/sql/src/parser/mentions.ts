@@ -17,6 +17,9 @@ const NODES = new Set(
 );
 const CLOCK = /^SVFOP_(CURRENT_|LOCAL)(DATE|TIME)/;
 const SAMPLING_METHODS = ["system", "bernoulli"];
+/** BETWEEN stands for these. */
+const COMPARISONS = ["<", "<=", ">", ">="].map((name) => ({ name }));
+const EQUALS = { name: "=" };
 
 /** Everything by which a query reaches into its database. */
 export interface Mentions {
@@ -25,12 +28,22 @@ export interface Mentions {
   operators: Name[];
   types: Name[];
   /** The `f` of each `x.f`. Where `x` has no such column, Postgres calls `f(x)`, or casts `x` to the type `f`. */
-  fields: Name[];
+  fields: Field[];
 }
+
+/** `ofRow`: what stands before the dot is sure to be a whole row. */
+export type Field = Name & { ofRow: boolean };
+
+type Found = Omit<Mentions, "fields"> & {
+  /** `of` is the name before the dot, unless that is an expression. */
+  fields: (Name & { of?: string })[];
+  /** Of each function in a FROM, which stands for a plain value if it returns one. */
+  aliases: (string | undefined)[];
+};
 
 /** Walks every key of the tree, so that no clause can be overlooked. Refuses whatever is more than a read. */
 export function mentionsOf(tree: Json): Mentions {
-  const found: Mentions = { tables: [], functions: [], operators: [], types: [], fields: [] };
+  const found: Found = { tables: [], functions: [], operators: [], types: [], fields: [], aliases: [] };
 
   function visit(node: Json | undefined, ctes: Ctes | undefined, depth: number): void {
     if (depth > MAX_DEPTH) throw tooDeep();
@@ -60,9 +73,20 @@ export function mentionsOf(tree: Json): Mentions {
   }
 
   visit(tree, undefined, 0);
-  const distinct = (names: Name[]) => [...new Map(names.map((name) => [JSON.stringify(name), name])).values()];
-  for (const kind of Object.keys(found) as (keyof Mentions)[]) found[kind] = distinct(found[kind]);
-  return found;
+  const aliases = new Set(found.aliases);
+  // A function with no alias gets a name from Postgres, which could be any of them.
+  const isRow = (of?: string) => of !== undefined && !aliases.has(of) && !aliases.has(undefined);
+  return {
+    tables: distinct(found.tables),
+    functions: distinct(found.functions),
+    operators: distinct(found.operators),
+    types: distinct(found.types),
+    fields: distinct(found.fields.map(({ name, of }) => ({ name, ofRow: isRow(of) }))),
+  };
+}
+
+function distinct<Item>(items: Item[]): Item[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
 export function tooDeep(): Refused {
@@ -85,7 +109,7 @@ function isCte(table: JsonObject, ctes: Ctes | undefined): boolean {
 }
 
 /** A key with a capital is the kind of the node under it. The others are a node's own fields. */
-function note(found: Mentions, key: string, child: Json): void {
+function note(found: Found, key: string, child: Json): void {
   if (/^[A-Z]/.test(key) && !NODES.has(key)) throw notASelect(key);
   const node = child as JsonObject;
   switch (key) {
@@ -104,14 +128,28 @@ function note(found: Mentions, key: string, child: Json): void {
     case "typeName":
       return void found.types.push(nameOf(words(node.names)));
     case "A_Expr":
-      if (!`${node.kind}`.includes("BETWEEN")) found.operators.push(nameOf(words(node.name)));
+      if (`${node.kind}`.includes("BETWEEN")) found.operators.push(...COMPARISONS);
+      else found.operators.push(nameOf(words(node.name)));
       return;
+    // Postgres looks these up by the name "=", though the query does not have it.
+    case "usingClause":
+    case "isNatural":
+      return void found.operators.push(EQUALS);
+    case "CaseExpr":
+      if (node.arg) found.operators.push(EQUALS);
+      return;
+    case "SubLink":
+      if (node.testexpr && !node.operName) found.operators.push(EQUALS);
+      return;
+    case "RangeFunction":
+      return void found.aliases.push((node.alias as { aliasname: string } | undefined)?.aliasname);
     case "operName":
     case "useOp":
       return void found.operators.push(nameOf(words(child)));
     case "ColumnRef": {
-      const fields = node.fields as Json[];
-      return void found.fields.push(...words(fields.slice(1).slice(-1)).map((name) => ({ name })));
+      const [of, name] = words((node.fields as Json[]).slice(-2));
+      if (name !== undefined) found.fields.push({ name, of });
+      return;
     }
     case "indirection":
       for (const name of words(child)) found.fields.push({ name });

@@ -34,6 +34,7 @@ export class Source {
       set local standard_conforming_strings = on;
       set local client_encoding = 'UTF8';
       set local datestyle = 'ISO';
+      set local extra_float_digits = 1;
       set local statement_timeout = ${timeoutMs};
       select ${CATALOG}.set_config('search_path', ${CATALOG}.concat_ws(
         ', ', '${CATALOG}', nullif(${CATALOG}.current_setting('search_path'), ''), ${after}), true)`);
