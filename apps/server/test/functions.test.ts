@@ -44,6 +44,7 @@ const TOOLS = [
   probe("hold", "reversible"),
   probe("renew", "reversible", { idempotent: true }),
   probe("pay", "irreversible"),
+  probe("count", "reversible", { input: z.object({ id: z.string().transform(BigInt) }) }),
 ];
 
 async function serve(tools) {
@@ -147,6 +148,13 @@ describe("a tenant's rules for a function", () => {
       'tools.mine.function: names "steal", which is not among the tools in ARREIO_TOOLS',
     ]);
   });
+
+  test("cannot bind an argument that the function would drop", async () => {
+    const mine = { type: "function", function: "hold", bind: { ID: { expr: "user.id" } } };
+    expect(await configProblems(await world.tenant(), ({ tools }) => (tools.mine = mine))).toEqual([
+      "tools.mine.bind.ID: is not an argument of hold",
+    ]);
+  });
 });
 
 describe("a function that fails", () => {
@@ -171,6 +179,11 @@ describe("a function that fails", () => {
     expect(JSON.stringify([await tenant.events(run.id), tenant.model.requests])).not.toContain("erp_internal");
   });
 
+  test("to parse its arguments never ran, so it is not lost", async () => {
+    const { status, result } = await outcome("count", { id: "seven" });
+    expect([status, result, seen]).toEqual(["error", "Invalid arguments: the tool could not read them.", []]);
+  });
+
   test("is repeated if it is idempotent", async () => {
     behave = () => (seen.length === 1 ? Promise.reject(new Error("reset")) : "renewed");
     expect(await outcome("renew")).toMatchObject({ status: "ok", result: "renewed" });
@@ -191,6 +204,8 @@ describe("a function that fails", () => {
     expect(await outcome(name)).toMatchObject({ status, result: expect.stringContaining("cannot be written as JSON") });
     behave = () => "x".repeat(5 * 2 ** 20);
     expect(await outcome(name)).toMatchObject({ status, result: expect.stringContaining("limit of 5 MB") });
+    behave = () => JSON.parse("[".repeat(65) + "]".repeat(65));
+    expect(await outcome(name)).toMatchObject({ status, result: expect.stringContaining("64 levels deep") });
   });
 });
 

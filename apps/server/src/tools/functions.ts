@@ -1,4 +1,13 @@
-import { type JsonObject, name, type ToolSpec, toolBase, withToolDefaults } from "@arreio/core";
+import {
+  isJsonObject,
+  type JsonObject,
+  MAX_JSON_DEPTH,
+  name,
+  nestsTooDeep,
+  type ToolSpec,
+  toolBase,
+  withToolDefaults,
+} from "@arreio/core";
 import type { Capability, ToolCall, ToolOutcome, ToolType } from "@arreio/runtime";
 import { z } from "zod";
 import type { ToolContext, ToolDefinition } from "../arreio.d.ts";
@@ -47,6 +56,11 @@ export function functions(tools: ToolDefinition[]): Capability {
     *problems(spec) {
       if (!byName.has(spec.function))
         yield { path: ["function"], message: `names "${spec.function}", which is not among the tools in ARREIO_TOOLS` };
+      // The schema would drop a misspelt one, and leave the real argument to the model.
+      const { properties, additionalProperties } = spec.input;
+      if (!isJsonObject(properties) || additionalProperties) return;
+      for (const argument of Object.keys(spec.bind).filter((key) => !Object.hasOwn(properties, key)))
+        yield { path: ["bind", argument], message: `is not an argument of ${spec.function}` };
     },
     start: () => ({
       async run(call) {
@@ -69,13 +83,23 @@ function untilAborted(outcome: Promise<ToolOutcome>, signal: AbortSignal): Promi
 
 async function invoke(tool: ToolDefinition, call: ToolCall): Promise<ToolOutcome> {
   try {
-    const { value, issues } = (await tool.input["~standard"].validate(structuredClone(call.input))) as Validated;
+    const { value, issues } = await validate(tool, call.input);
     if (issues) return { type: "error", result: `Invalid arguments: ${describe(issues)}.` };
     call.signal.throwIfAborted();
     return outcomeOf(tool, await tool.run(value, contextOf(call)));
   } catch (error) {
     if (!isToolError(error)) throw error;
     return { type: "error", result: error.message, ...(error.retry && { retry: { unsent: true } }) };
+  }
+}
+
+/** A transform may throw, as `BigInt` and `new URL` do. `run` has not begun, so the call is not lost. */
+async function validate({ input }: ToolDefinition, given: JsonObject): Promise<Validated> {
+  try {
+    return (await input["~standard"].validate(structuredClone(given))) as Validated;
+  } catch (error) {
+    if (isToolError(error)) throw error;
+    return { issues: [{ message: "the tool could not read them" }] };
   }
 }
 
@@ -104,7 +128,8 @@ function outcomeOf({ effect }: ToolDefinition, returned: unknown): ToolOutcome {
   try {
     const text = JSON.stringify(returned, (_, value) => (typeof value === "bigint" ? `${value}` : value)) ?? "null";
     if (Buffer.byteLength(text) > MAX_RESULT_MB * 2 ** 20) return unusable(`is over the limit of ${MAX_RESULT_MB} MB`);
-    return { type: "ok", result: JSON.parse(text) };
+    const result = JSON.parse(text);
+    return nestsTooDeep(result) ? unusable(`nests more than ${MAX_JSON_DEPTH} levels deep`) : { type: "ok", result };
   } catch {
     return unusable("cannot be written as JSON");
   }
