@@ -96,6 +96,20 @@ describe("once a session holds text from outside", () => {
     expect(await refundIn(session.id)).toBe("waiting");
   });
 
+  test("an approval that was already waiting still stands, and the spared call behind it is held", async () => {
+    const tenant = await shop(WAIVED, (config) => {
+      config.tools.cancel = httpTool("irreversible", "POST", "/orders/{id}/cancel", { approval: { by: ["manager"] } });
+      config.agents.support.tools.push("cancel");
+    });
+    const session = await tenant.session();
+    const run = await session.say("Call cancel refund.");
+    const [waiting] = await tenant.pending();
+    await session.say("Call reviews.");
+    await tenant.decide(waiting.id);
+    await expect.poll(tenant.pending, { timeout: 10_000 }).toMatchObject([{ tool: "refund", afterUntrusted: true }]);
+    expect([await tenant.calls(run.id), tenant.posts()]).toEqual([[["cancel", "ok"]], ["/orders/7/cancel"]]);
+  });
+
   test("an undo is held too", async () => {
     const tenant = await shop(WAIVED, (config) => {
       config.tools.recharge = httpTool("irreversible", "POST", "/orders/{id}/recharge");
