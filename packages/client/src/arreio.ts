@@ -109,6 +109,15 @@ export class Arreio {
     /** Opens a copy of the session, as it stood after one of its runs. */
     fork: (id: string, body: api.NewFork, options?: PostOptions) =>
       this.#send<api.Session>("POST", path`/sessions/${id}/fork`, body, options),
+    /** Tells the user something, with no run. */
+    say: (id: string, body: api.NewMessage, options?: PostOptions) =>
+      this.#send<api.Message>("POST", path`/sessions/${id}/messages`, body, options),
+    takeOver: (id: string, options?: CallOptions) =>
+      this.#send<api.Session>("POST", path`/sessions/${id}/takeover`, {}, options),
+    handBack: (id: string, body: api.Handback = {}, options?: CallOptions) =>
+      this.#send<api.Session>("POST", path`/sessions/${id}/handback`, body, options),
+    close: (id: string, body: api.Closing = {}, options?: CallOptions) =>
+      this.#send<api.Session>("POST", path`/sessions/${id}/close`, body, options),
     messages: (id: string, query?: PageQuery, options?: CallOptions) =>
       this.#list<api.Message>(path`/sessions/${id}/messages`, query, options),
     runs: (id: string, query?: PageQuery, options?: CallOptions) =>

@@ -2,6 +2,7 @@ import {
   ALERT_KINDS,
   APPROVAL_KINDS,
   APPROVAL_STATUSES,
+  AUTHORS,
   CALL_STATUSES,
   CUT_REASONS,
   ROUTERS,
@@ -11,7 +12,7 @@ import {
 } from "@arreio/core";
 import { z } from "zod";
 import { timestamp } from "./common.ts";
-import { runProblem, usage, waitingFor } from "./sessions.ts";
+import { closer, runProblem, template, usage, waitingFor } from "./sessions.ts";
 
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.object({ type: z.literal(type), runId: z.string(), ...shape });
@@ -24,6 +25,7 @@ const shown = z.unknown().describe("For admins, and for users if the tool has sh
 export const publicEvent = z
   .discriminatedUnion("type", [
     event("run.started", {
+      parentId: z.string().describe("The run that this one works for. Its text is not meant for the user.").optional(),
       slow: z.boolean().describe("The agent is slow, and the run works with less context.").optional(),
     }),
     event("run.routed", { tier: z.enum(TIERS), by: z.enum(ROUTERS), why: z.string() }),
@@ -85,7 +87,21 @@ export const publicEvent = z
       output: z.string(),
       data: z.unknown().optional(),
       problem: runProblem.optional(),
+      quiet: z
+        .boolean()
+        .describe("The user is told nothing: the run is a child, or a person has the session.")
+        .optional(),
     }),
+    event("flow.stepped", { path: z.string().describe("The step's place in the flow, such as 2.do.0.") }),
+    event("message.added", { text: z.string(), template: template.optional(), from: z.enum(AUTHORS) }),
+    event("delivery.failed", { channel: z.string().optional(), code: z.string(), reason: z.string() }).describe(
+      "For admins.",
+    ),
+    event("session.escalated", {}),
+    event("session.takenOver", {}),
+    event("session.handedBack", {}),
+    event("session.handedOff", { agent: z.string() }),
+    event("session.closed", { reason: z.string(), from: closer }),
   ])
   .meta({ id: "Event", description: "Clients must tolerate new types and fields." });
 export type PublicEvent = z.infer<typeof publicEvent>;

@@ -1,4 +1,17 @@
-import { name, PROBLEM_CODES, RUN_KINDS, RUN_STATUSES, STOP_REASONS, TIERS, WAIT_KINDS } from "@arreio/core";
+import {
+  AUTHORS,
+  MAX_TEMPLATE_PARAMS,
+  name,
+  PROBLEM_CODES,
+  RUN_KINDS,
+  RUN_STATUSES,
+  SESSION_STATUSES,
+  STOP_REASONS,
+  TIERS,
+  templateLanguage,
+  templateName,
+  WAIT_KINDS,
+} from "@arreio/core";
 import { z } from "zod";
 import { MAX_ATTACHMENTS, MAX_MESSAGE_CHARS, metadata, timestamp } from "./common.ts";
 
@@ -8,12 +21,18 @@ export const newSession = z.strictObject({
   metadata: metadata.optional(),
 });
 
+export const closer = z.enum([...AUTHORS, "user"]);
+export const template = z.object({ name: z.string(), language: z.string().optional(), params: z.array(z.string()) });
+
 export const session = z
   .object({
     id: z.string(),
     agent: z.string(),
     user: z.string(),
-    status: z.enum(["open"]),
+    status: z.enum(SESSION_STATUSES),
+    activeAgent: z.string().describe("The agent that answers: the first, or the one that it was handed to."),
+    channel: z.string().nullable(),
+    closed: z.object({ reason: z.string(), from: closer, at: timestamp }).nullable(),
     externalId: z.string().nullable(),
     metadata: z.record(z.string(), z.unknown()),
     createdAt: timestamp,
@@ -25,10 +44,34 @@ export const message = z
     role: z.enum(["user", "assistant"]),
     text: z.string(),
     attachments: z.array(z.object({ id: z.string(), name: z.string() })).optional(),
-    runId: z.string(),
+    template: template.optional(),
+    from: z.enum(AUTHORS).describe("Who said it, if no model did.").optional(),
+    runId: z.string().describe("For a message that was said outside any run, its own id."),
     at: timestamp,
   })
   .meta({ id: "Message" });
+
+const MAX_NOTE_CHARS = 4_000;
+const nonBlank = (max: number) => z.string().max(max).regex(/\S/, "must not be blank");
+
+export const newMessage = z
+  .strictObject({
+    text: nonBlank(MAX_MESSAGE_CHARS).describe("Beside a template: what that says, for the agent to know.").optional(),
+    template: templateName.describe("One that the session's channel has approved.").optional(),
+    language: templateLanguage.optional(),
+    params: z.array(z.string().max(1_024)).max(MAX_TEMPLATE_PARAMS).optional(),
+  })
+  .refine(({ text, template }) => text || template, {
+    path: ["text"],
+    error: "is required, unless there is a template",
+  })
+  .refine(({ template, params, language }) => template || !(params || language), {
+    path: ["template"],
+    error: "is required beside params or language",
+  });
+
+export const handback = z.strictObject({ note: nonBlank(MAX_NOTE_CHARS).describe("For the agent.").optional() });
+export const closing = z.strictObject({ reason: nonBlank(200).default("closed") });
 
 export const sessionTools = z.object({
   data: z.array(z.object({ name: z.string(), description: z.string(), effect: z.string() })),
@@ -86,7 +129,10 @@ export const run = z
     id: z.string(),
     sessionId: z.string(),
     kind: z.enum(RUN_KINDS),
-    parentId: z.string().nullable().describe("For an undo: the run that it undoes."),
+    parentId: z
+      .string()
+      .nullable()
+      .describe("For an undo, the run that it undoes; for a flow or a sub-agent, the run that called it."),
     status: z.enum(RUN_STATUSES),
     stopReason: z.enum(STOP_REASONS).nullable(),
     output: z.string().nullable().describe("The answer; or while the run waits for its user, the question."),
@@ -105,6 +151,9 @@ export type NewSession = z.input<typeof newSession>;
 export type Session = z.infer<typeof session>;
 export type Message = z.infer<typeof message>;
 export type SessionTools = z.infer<typeof sessionTools>;
+export type NewMessage = z.input<typeof newMessage>;
+export type Handback = z.input<typeof handback>;
+export type Closing = z.input<typeof closing>;
 export type NewRun = z.input<typeof newRun>;
 export type NewUndo = z.input<typeof newUndo>;
 export type NewFork = z.input<typeof newFork>;

@@ -42,7 +42,7 @@ export function approach(config: Config, state: State, run: Run, now: number): A
     return Array.isArray(recovery) ? { type: "append", events: recovery } : { type: "stop", stop: recovery };
   if (failed?.retryAt && failed.retryAt > now) return { type: "wait", until: failed.retryAt };
 
-  if (isSummarizing(state.history)) return summarize(config, context);
+  if (isSummarizing(context.history)) return summarize(config, context);
   if (cannotFit(context)) {
     const error = `The request has about ${context.tokens.estimated} tokens, and the model's window is ${context.model.contextWindow}.`;
     return { type: "stop", stop: { reason: "prompt_too_long", error, withdrawn: true } };

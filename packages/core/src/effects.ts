@@ -8,6 +8,7 @@ export function trackEffects(effects: Effects, event: Event): Effects {
     const { callId, tool, input, bound } = event;
     return [...effects.filter((effect) => effect.callId !== callId), { callId, tool, input: { ...input, ...bound } }];
   }
+  if (event.type === "child.ended") return [...effects, ...(event.effects ?? [])];
   // Only an outcome's approval has a result, and only if the call happened.
   const happened = (event.type === "call.finished" && event.status === "ok") || event.type === "approval.decided";
   if (!happened || event.result === undefined) return effects;

@@ -6,6 +6,7 @@ import type {
   AlertKind,
   ApprovalStatus,
   Attachment,
+  Author,
   Awaited,
   CallApprovalKind,
   CallStatus,
@@ -19,6 +20,7 @@ import type {
   RunKind,
   StepPart,
   StopReason,
+  Template,
   Tier,
   WaitKind,
 } from "./words.ts";
@@ -45,6 +47,21 @@ export type Finding = { ok: boolean; result: Json };
 
 export type Spent = { usage: Usage; costUsd: number | null };
 
+/** What ties a child run to the call that waits for it. */
+export interface Parent {
+  runId: string;
+  callId: string;
+  /** The run that the user started. */
+  root: string;
+  /** The agent of each run above this one, from the root down. */
+  agents: string[];
+  configVersion: number;
+  /** What is left of the parent's own limits. */
+  left: Pick<Limits, "timeMs" | "costUsd">;
+}
+
+export type WaitingFor = { kind: WaitKind; id: string; question?: string; url?: string };
+
 /** The labels of the guardrails that masked something in a text. */
 type Redacted = { redacted?: string[] };
 
@@ -65,6 +82,20 @@ interface Bodies {
     untrusted?: true;
   };
 
+  // These are about the session. Unless said otherwise, each has a `runId` of its own, which names no run.
+
+  /** Said to the user with no model. A flow's has the `runId` of its root. */
+  "message.added": { agent: string; user: string; text: string; template?: Template; from: Author };
+  /** `runId` is that of what was not delivered, if that is known. */
+  "delivery.failed": { channel?: string; code: string; reason: string };
+  "session.escalated": object;
+  "session.takenOver": object;
+  /** `note` is for the model. */
+  "session.handedBack": { note?: string };
+  /** From now on this agent answers. `runId` is the root of the run that handed it off. */
+  "session.handedOff": { agent: string };
+  "session.closed": { reason: string; from: Author | "user" };
+
   "input.received": Redacted & {
     kind: RunKind;
     agent: string;
@@ -75,7 +106,10 @@ interface Bodies {
     /** The run that this text was steered into, and that waited or ended before reading it. */
     movedFrom?: string;
     /** What an undo run is to undo, oldest first, the config that those calls were made under, and who asked. */
-    undo?: { parent: string; configVersion: number; effects: Undoable[]; by: string };
+    undo?: { parent: string; configVersion: number; effects: Undoable[]; by: string; cause?: string };
+    parent?: Parent;
+    /** The tool that a flow run carries out, and its arguments. */
+    flow?: { tool: string; input: JsonObject };
   };
   /** A message that joins a run: at its next step, or as the answer to the call `answers`. */
   "input.added": Redacted & { text: string; attachments?: Attachment[]; answers?: string };
@@ -99,7 +133,22 @@ interface Bodies {
     timezone?: string;
     /** What follows the agent's instructions, such as its rules. Set only where it differs from the run before's. */
     guidance?: string;
+    /** The local time, and which of the tenant's hours are open. */
+    situation?: string;
+    /** Its tools are intents: the model may pick one, and then only words the reply. */
+    intents?: true;
+    parentId?: string;
+    /** The run has been handed off, and pins its new agent's tools. */
+    again?: true;
   };
+  /** The run goes on as the agent that its session was handed to. */
+  "run.handedOff": { agent: string };
+  /** A child has ended. What it spent and did now counts as this run's too. */
+  "child.ended": { childId: string; spent: Spent & { timeMs: number }; effects?: Undoable[] };
+  /** A flow has come to the step at `path`. `kept` is the result of the one before, under its name. */
+  "flow.stepped": { path: string; kept?: { name: string; result: Json } };
+  /** The session is to be closed when this run has answered. */
+  "close.requested": { reason: string };
   /**
    * `tools` join those that the run started with. `members` is all that the servers listed, and is set only where it
    * differs from the last time. `unavailable` says why a group or a member is missing.
@@ -120,14 +169,21 @@ interface Bodies {
   "context.recalled": { text?: string; keys?: string[]; replaces?: true; failed?: true };
   /** `model` is a name in the config. Only the classifier spends. */
   "run.routed": Partial<Spent> & { tier: Tier; model: string; by: Router; why: string };
-  /** `until` is the nearest deadline, when a timer wakes the run if nothing has before. */
-  "run.waiting": { for: { kind: WaitKind; id: string; question?: string; url?: string }[]; until: number };
+  /**
+   * `until` is the nearest deadline, when a timer wakes the run if nothing has before. `for` ends with what the run's
+   * child waits for, and so is said again when that changes.
+   */
+  "run.waiting": { for: WaitingFor[]; until?: number };
   /** Something that it waited for has happened, and the run queues for its session again. */
   "run.woken": object;
   /** A driver takes the run up again: after a wait, or from another driver, with `cutStep` inside a model call. */
   "run.resumed": { cause: "wait" | "crash" | "handover"; cutStep?: true };
-  "stop.requested": { reason: StopReason; code?: ProblemCode; by?: string };
-  /** `error` is for admins. With `withdrawn`, the run's content leaves the history, where it would fail every run. */
+  /** `output` is a flow's last words, which then are the answer. */
+  "stop.requested": { reason: StopReason; code?: ProblemCode; by?: string; output?: string };
+  /**
+   * `error` is for admins. With `withdrawn`, the run's content leaves the history, where it would fail every run. With
+   * `quiet`, the user is told nothing: the run is a child, or the agent may not speak.
+   */
   "run.ended": {
     stopReason: StopReason;
     output: string;
@@ -135,6 +191,7 @@ interface Bodies {
     code?: ProblemCode;
     error?: string;
     withdrawn?: true;
+    quiet?: true;
   };
   /** A security event. `rule` is the guardrail's label, or the tool's name. */
   "alert.raised": { kind: AlertKind; rule: string };
@@ -186,7 +243,7 @@ interface Bodies {
 
   /** Calls that no model asked for. */
   "calls.planned": {
-    calls: { id: string; tool: string; input: JsonObject; undoes: string; malformed?: string }[];
+    calls: { id: string; tool: string; input: JsonObject; undoes?: string; malformed?: string }[];
   };
   "call.lookedUp": Finding & { callId: string };
   /** The gate let the call through by `rule`. For anything but a read this is the intent, committed before acting. */
@@ -205,7 +262,7 @@ interface Bodies {
     untrusted?: true;
   };
   /** With `refused`, neither this attempt nor an earlier one has had an effect. */
-  "call.waiting": { callId: string; for: Awaited; until: number; refused?: true };
+  "call.waiting": { callId: string; for: Awaited; until?: number; refused?: true };
   "call.consented": { callId: string };
   /** A read that the call `callId` made by itself, as code does. No model saw its result, and that is not kept. */
   "call.nested": AboutCall & {
@@ -218,7 +275,7 @@ interface Bodies {
     costUsd?: number;
   };
   /** An attempt came to nothing. `inDoubt`: this attempt or an earlier one may still have had its effect. */
-  "call.failed": { callId: string; result: Json; inDoubt: boolean; retryAt?: number };
+  "call.failed": { callId: string; result: Json; inDoubt: boolean; retryAt?: number; timedOut?: true };
   /** The target was asked whether a call in doubt happened, and its answer settled nothing. */
   "call.unreconciled": { callId: string; result: Json };
   /**

@@ -1,7 +1,9 @@
 import {
   type CelInput,
+  CelScalar,
   type CelValue,
   celEnv,
+  celFunc,
   isCelError,
   isCelList,
   isCelMap,
@@ -11,6 +13,7 @@ import {
 } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { LRUCache } from "lru-cache";
+import { type Hours, isOpen } from "./hours.ts";
 import { isJsonObject, type Json } from "./json.ts";
 import { compilePattern, metered } from "./patterns.ts";
 
@@ -23,7 +26,10 @@ export type Scope = Readonly<Record<string, Json>>;
 
 type Expr = NonNullable<ReturnType<typeof parse>["expr"]>;
 
-const env = celEnv({ funcs: strings, re2: { compile: compilePattern } });
+const isOpenAt = celFunc("isOpen", [CelScalar.DYN, CelScalar.STRING], CelScalar.BOOL, (hours, time) =>
+  isOpen(fromCel(hours) as Hours, time),
+);
+const env = celEnv({ funcs: [...strings, isOpenAt], re2: { compile: compilePattern } });
 const programs = new LRUCache({ max: MAX_CACHED_PROGRAMS, memoMethod: (source: string) => plan(env, parse(source)) });
 
 /** The value of a CEL expression. Throws if it has none. */

@@ -4,6 +4,7 @@ import type { Config, Tool } from "./config/config.ts";
 import { computeArguments, type Value } from "./config/values.ts";
 import { digest } from "./digest.ts";
 import { evaluate, holds, type Scope } from "./expressions.ts";
+import { pickedSeveral, SEVERAL_INTENTS } from "./intents.ts";
 import { canonicalJson, type Json, type JsonObject, mapStrings } from "./json.ts";
 import { fingerprint, type Run } from "./run.ts";
 import { exhausted } from "./stop.ts";
@@ -36,13 +37,14 @@ export function gate(pinned: Config, present: Present, run: Run, call: Call, now
     return deny("offered", `There is no tool named ${JSON.stringify(call.tool)} in this conversation.`);
   }
   if (call.malformed) return fault("schema", call.malformed);
+  if (pickedSeveral(run)) return deny("intent", SEVERAL_INTENTS);
   const stop = exhausted(run);
   if (stop) return deny("budget", `The run has reached a limit (${stop.reason}).`);
   if (tool.effect !== "read" && run.staleSteps > 0 && run.seen.includes(fingerprint(call))) {
     return deny("repeat", "This very call has been made twice already.");
   }
 
-  const whyNot = call.undoes ? whyNotGranted : whyWithheld;
+  const whyNot = run.kind === "agent" ? whyWithheld : whyNotGranted;
   const withheld = whyNot(pinned, present, tool.name) ?? whyNot(present.config, present, tool.name);
   return withheld ? notAvailable(withheld, tool.name) : checkCall(pinned, present, tool, call, now);
 }
@@ -67,7 +69,10 @@ function checkCall(pinned: Config, present: Present, tool: Tool, call: Call, now
         return fault("lookup", `The facts for this call could not be read from ${tool.lookup.tool}.`);
       sendable.scope = { ...sendable.scope, lookup: call.lookup.result };
     }
-    return checkConditions(definitions, sendable.scope) ?? checkApproval(definitions, present, sendable, call, now);
+    return (
+      checkConditions(definitions, withNow(sendable.scope, present)) ??
+      checkApproval(definitions, present, sendable, call, now)
+    );
   });
 }
 
@@ -84,13 +89,18 @@ export function gateRead(
   return failingClosed(() => {
     const definitions = definitionsOf(pinned.tools.get(read.tool) as Tool, present);
     const sendable = prepareArguments(definitions, present, computeArguments(read.input, scope));
-    return "type" in sendable ? sendable : (checkConditions(definitions, sendable.scope) ?? sendable);
+    return "type" in sendable ? sendable : (checkConditions(definitions, withNow(sendable.scope, present)) ?? sendable);
   });
 }
 
 /** What every expression may read of who is asking. */
-export function scopeOf({ user, session, vars }: Present): Scope {
-  return { user, session, vars };
+export function scopeOf({ user, session, vars, config }: Present): Scope {
+  return { user, session, vars, settings: config.settings };
+}
+
+/** Only conditions read the clock. In an argument or a summary it would never be the same twice. */
+export function withNow(scope: Scope, { now }: Present): Scope {
+  return now === undefined ? scope : { ...scope, now: new Date(now).toISOString() };
 }
 
 type Definitions = [pinned: Tool, ...present: Tool[]];
@@ -132,7 +142,7 @@ function checkApproval(
   const keys = values.map((value) => digest(canonicalJson([tool.name, mapStrings(value, String, String)])));
   const once = [...new Set(keys), ...(call.undoes ? [undoKey(call.undoes)] : [])];
 
-  const ask = approvalNeeded(definitions, scope, now);
+  const ask = approvalNeeded(definitions, { ...withNow(scope, present), input: scope.input }, now);
   const allowed = { type: "allowed", once, businessKey: values[0], ...sendable } as const;
   if (!ask) return { ...allowed, rule: passedBy(tool) };
   if (isApproved(call, ask, present.deciders)) return { ...allowed, rule: "approval" };

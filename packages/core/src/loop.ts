@@ -11,11 +11,16 @@ export type Command = { run: Run } & (
   /** `approach` says what must come before the model is called. */
   | { type: "step" }
   | { type: "checkAnswer" }
+  | { type: "stepFlow" }
   | { type: "runCalls"; calls: readonly [Call, ...Call[]] }
   | { type: "stop"; stop: Stop }
 );
 
-const NEXT_BY_KIND: Record<RunKind, (run: Run) => Command> = { agent: nextForAgent, undo: nextForUndo };
+const NEXT_BY_KIND: Record<RunKind, (run: Run) => Command> = {
+  agent: nextForAgent,
+  undo: nextForUndo,
+  flow: nextForFlow,
+};
 
 /** What the session's driver must do now, if anything. A waiting run asks for nothing, and holds nothing up. */
 export function next(state: State): Command | undefined {
@@ -27,15 +32,25 @@ export function next(state: State): Command | undefined {
     return stop ? { type: "stop", run, stop } : { type: run.start ? "resume" : "start", run };
   }
   if (run.stopRequested)
-    return { type: "stop", run, stop: answered(run) ?? { reason: run.stopRequested, code: run.stopCode } };
+    return {
+      type: "stop",
+      run,
+      stop: answered(run) ?? { reason: run.stopRequested, code: run.stopCode, output: run.stopOutput },
+    };
   return NEXT_BY_KIND[run.kind](run);
 }
 
 function nextForAgent(run: Run): Command {
+  if (run.unpinned) return { type: "start", run };
   if (awaitsCheck(run)) return { type: "checkAnswer", run };
   const stop = answered(run) ?? failedCritically(run) ?? exhausted(run);
   if (stop) return { type: "stop", run, stop };
   return runCalls(run) ?? { type: "step", run };
+}
+
+function nextForFlow(run: Run): Command {
+  const stop = exhausted(run);
+  return stop ? { type: "stop", run, stop } : (runCalls(run) ?? { type: "stepFlow", run });
 }
 
 /** An undo stops at its first failure, since an earlier effect may depend on the later one that still stands. */

@@ -27,8 +27,8 @@ export function review(config: Config, run: Run, call: Call, outcome: Outcome, s
 }
 
 export function withinBudget(config: Config, run: Run, call: Call, outcome: Outcome): Outcome {
-  // An undo has no model to read it.
-  if (run.kind === "undo") return outcome;
+  // No model reads it.
+  if (run.kind !== "agent") return outcome;
   const query = `${run.input} ${JSON.stringify(Object.values(call.input))}`;
   return {
     ...outcome,

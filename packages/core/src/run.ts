@@ -1,11 +1,13 @@
 import { type Call, callsOf, changeCall } from "./calls.ts";
 import type { Member } from "./config/groups.ts";
+import type { History } from "./context/history.ts";
 import { digest } from "./digest.ts";
 import { type Effects, trackEffects } from "./effects.ts";
-import { type Event, type Spent, shownText } from "./events.ts";
+import { type Event, type Parent, type Spent, shownText, type WaitingFor } from "./events.ts";
 import { canonicalJson, type JsonObject } from "./json.ts";
 import { addUsage, NO_USAGE, type Usage } from "./model.ts";
 import type { ProblemCode } from "./problems.ts";
+import type { SessionEvent } from "./session.ts";
 import type { Attachment, CallStatus, Rung, RunKind, RunStatus, SessionFile, StopReason, Tier } from "./words.ts";
 
 export interface Run {
@@ -20,9 +22,16 @@ export interface Run {
   recalled: boolean;
   tier?: Tier;
   undo?: Event<"input.received">["undo"];
+  parent?: Parent;
+  /** A sub-agent's own. */
+  history?: History;
+  /** A flow's tool and arguments, the step that it has come to, and the results that it has kept. */
+  flow?: { tool: string; input: JsonObject; path?: string; kept: JsonObject };
   status: RunStatus;
   /** What the run pinned when it started. */
   start?: Event<"run.started">;
+  /** It has been handed off, and has yet to pin what its new agent works with. */
+  unpinned?: boolean;
   guidance?: string;
   /** Those that it started with, and those that it has discovered. */
   tools: readonly string[];
@@ -34,7 +43,8 @@ export interface Run {
   /** The model that routing or a fallback gave it, and those that it fell back from, by their names in the config. */
   model?: string;
   left: readonly string[];
-  /** While it waits: the nearest deadline. */
+  /** While it waits: for what, and the nearest deadline. */
+  waitingFor?: readonly WaitingFor[];
   until?: number;
   /** Messages that the model has yet to see. */
   steered: readonly string[];
@@ -50,6 +60,8 @@ export interface Run {
   remindedAt?: number;
   /** The calls of the last finished step. */
   calls: readonly Call[];
+  /** The value of `steps` when its present agent last made any. */
+  calledAt?: number;
   effects: Effects;
   /** Every call that has ended. `acted`: it has an effect, and was sent. */
   made: readonly { tool: string; input: JsonObject; status: CallStatus; acted: boolean }[];
@@ -74,10 +86,13 @@ export interface Run {
   lastAt: number;
   stopRequested?: StopReason;
   stopCode?: ProblemCode;
+  stopOutput?: string;
+  /** Why its session is to be closed when it ends. */
+  closes?: string;
   stopReason?: StopReason;
 }
 
-export type RunEvent = Exclude<Event, { type: "input.received" | "session.forked" }>;
+export type RunEvent = Exclude<Event, SessionEvent | { type: "input.received" | "session.forked" }>;
 
 export function newRun({
   runId,
@@ -88,6 +103,8 @@ export function newRun({
   attachments = [],
   tier,
   undo,
+  parent,
+  flow,
   at,
 }: Event<"input.received">): Run {
   return {
@@ -101,6 +118,8 @@ export function newRun({
     recalled: false,
     tier,
     undo,
+    parent,
+    flow: flow && { ...flow, kept: {} },
     status: "queued",
     tools: [],
     discovered: false,
@@ -130,7 +149,13 @@ export function foldRun(run: Run, event: RunEvent): Run {
   // Time in the queue, in a wait, or with no driver after a crash is not the run's to pay for.
   const driven = run.status === "running" && event.type !== "run.resumed";
   const spentMs = run.spentMs + (driven ? Math.max(0, event.at - run.lastAt) : 0);
-  return { ...run, lastAt: event.at, spentMs, effects: trackEffects(run.effects, event), ...change(run, event) };
+  return {
+    ...run,
+    lastAt: event.at,
+    spentMs: spentMs + (event.type === "child.ended" ? event.spent.timeMs : 0),
+    effects: trackEffects(run.effects, event),
+    ...change(run, event),
+  };
 }
 
 function change(run: Run, event: RunEvent): Partial<Run> {
@@ -151,15 +176,23 @@ function change(run: Run, event: RunEvent): Partial<Run> {
     case "context.recalled":
       return { recalled: true };
     case "run.started":
-      return { status: "running", start: event, tools: event.tools, crashes: 0 };
+      return { status: "running", start: event, tools: event.tools, crashes: 0, unpinned: false };
+    case "run.handedOff":
+      return { ...FOR_NEW_AGENT, agent: event.agent };
+    case "child.ended":
+      return spend(run, event.spent);
+    case "flow.stepped":
+      return stepped(run, event);
+    case "close.requested":
+      return { closes: event.reason };
     case "tools.discovered":
       return { tools: [...(run.start?.tools ?? []), ...event.tools], discovered: true, compacted: false };
     case "run.routed":
       return { ...spend(run, event), model: event.model };
     case "run.waiting":
-      return { status: "waiting", until: event.until, crashes: 0 };
+      return { status: "waiting", waitingFor: event.for, until: event.until, crashes: 0 };
     case "run.woken":
-      return { status: "queued", until: undefined };
+      return { status: "queued", waitingFor: undefined, until: undefined };
     case "run.resumed":
       return {
         status: event.cause === "wait" ? "running" : run.status,
@@ -182,6 +215,7 @@ function change(run: Run, event: RunEvent): Partial<Run> {
         steps: run.steps + 1,
         reply: { text: shownText(event), finish: event.finish, toolsOff: run.openStep?.toolsOff ?? false },
         calls: callsOf(event),
+        calledAt: event.parts.some(({ type }) => type === "call") ? run.steps : run.calledAt,
         failures: [],
         rung: undefined,
         compacted: false,
@@ -210,10 +244,22 @@ function change(run: Run, event: RunEvent): Partial<Run> {
     case "calls.planned":
       return { calls: event.calls };
     case "stop.requested":
-      return run.stopRequested ? {} : { stopRequested: event.reason, stopCode: event.code };
+      return run.stopRequested ? {} : { stopRequested: event.reason, stopCode: event.code, stopOutput: event.output };
     case "run.ended":
       return { status: "ended", stopReason: event.stopReason, openStep: undefined };
   }
+}
+
+const FOR_NEW_AGENT = {
+  unpinned: true,
+  ...{ model: undefined, left: [], discovered: false, recalled: false, compacted: false },
+  ...{ calledAt: undefined, rejections: 0 },
+} satisfies Partial<Run>;
+
+/** A flow may make the same call again and again, and is not stuck for that. */
+function stepped({ flow }: Run, { path, kept }: Event<"flow.stepped">): Partial<Run> {
+  const results = kept ? { ...flow?.kept, [kept.name]: kept.result } : flow?.kept;
+  return { flow: flow && { ...flow, path, kept: results ?? {} }, calls: [], seen: [], staleSteps: 0 };
 }
 
 function climbed(run: Run, tool: string, rung: Rung): Partial<Run> {

@@ -1,55 +1,71 @@
+import { recordAside } from "./context/asides.ts";
 import { EMPTY_HISTORY, type History } from "./context/history.ts";
 import { noteOutside } from "./context/outside.ts";
 import { record, recordDecision } from "./context/record.ts";
 import type { Event } from "./events.ts";
-import { foldRun, newRun, type Run } from "./run.ts";
+import { foldRun, newRun, type Run, type RunEvent } from "./run.ts";
+import { foldSession, isSessionEvent, NEW_SESSION, type Session } from "./session.ts";
 
 /** Stored with each snapshot. Raise it whenever the same events fold to a different state, and old ones are ignored. */
-export const STATE_VERSION = 2;
+export const STATE_VERSION = 3;
 
 export interface State {
   /** How many events have been folded. */
   seq: number;
-  /** Open runs, in order of arrival. An ended run stays until the next event, so that its totals can be read. */
+  session: Session;
+  /**
+   * Open runs, in order of arrival, with each child right after its parent. An ended run stays until the next event,
+   * so that its totals can be read.
+   */
   runs: readonly Run[];
   /** Pending approvals. One about an outcome outlives its run. */
   approvals: readonly Event<"approval.requested">[];
   history: History;
 }
 
-export const EMPTY_STATE: State = { seq: 0, runs: [], approvals: [], history: EMPTY_HISTORY };
+export const EMPTY_STATE: State = { seq: 0, session: NEW_SESSION, runs: [], approvals: [], history: EMPTY_HISTORY };
 
 export function findRun(state: State, runId: string): Run | undefined {
   return state.runs.find((run) => run.id === runId);
 }
 
-export function fold(state: State, event: Event): State {
-  const seq = state.seq + 1;
-  const runs = state.runs.filter((run) => run.status !== "ended");
+/** What a run's model is shown. A sub-agent has a history of its own, and shares what came into the session. */
+export function historyOf({ history }: Pick<State, "history">, run: Run): History {
+  if (!run.parent) return history;
+  const { members, files, untrusted } = history;
+  return { ...(run.history ?? EMPTY_HISTORY), members, files, untrusted };
+}
+
+export function fold(before: State, event: Event): State {
+  const runs = before.runs.filter((run) => run.status !== "ended");
+  const state = { ...before, seq: before.seq + 1, session: foldSession(before.session, event), runs };
+  if (isSessionEvent(event)) return { ...state, history: recordAside(state.history, event) };
   if (event.type === "session.forked") {
     const { entries, summary, backlog, messages } = event;
     // A fork from before the mark existed shows it by its files.
     const untrusted = event.untrusted ?? messages.some(({ attachments }) => attachments);
-    return { ...state, seq, history: { ...EMPTY_HISTORY, entries, summary, backlog, untrusted } };
+    return { ...state, history: { ...EMPTY_HISTORY, entries, summary, backlog, untrusted } };
   }
-  if (event.type === "input.received") {
-    const others = runs.map((run) => (run.id === event.movedFrom ? { ...run, steered: [] } : run));
-    return { ...state, seq, runs: [...others, newRun(event)] };
-  }
+  if (event.type !== "input.received") return foldIntoRun({ ...state, ...foldApprovals(state, event) }, event);
 
-  const { approvals, history } = foldApprovals(state, event);
-  const before = runs.find((run) => run.id === event.runId);
-  if (!before && event.type === "approval.decided") return { seq, runs, approvals, history };
+  const others = runs.map((run) => (run.id === event.movedFrom ? { ...run, steered: [] } : run));
+  const place = others.findIndex(({ id }) => id === event.parent?.runId) + 1 || others.length;
+  return { ...state, runs: others.toSpliced(place, 0, newRun(event)) };
+}
+
+function foldIntoRun(state: State, event: RunEvent): State {
+  const before = findRun(state, event.runId);
+  if (!before && event.type === "approval.decided") return state;
   if (!before) throw new Error(`Event ${event.type} names run ${event.runId}, which is not open.`);
 
-  const noted = noteOutside(history, event, before);
-  const after = inherit(foldRun(before, event), event, noted);
-  return {
-    seq,
-    runs: runs.map((run) => (run === before ? after : run)),
-    approvals,
-    history: record(noted, event, seq, before, after),
-  };
+  const history = noteOutside(state.history, event, before);
+  const shown = historyOf({ history }, before);
+  const after = inherit(foldRun(before, event), event, shown);
+  const withRun = (changed: Run) => state.runs.map((run) => (run === before ? changed : run));
+  if (!before.parent)
+    return { ...state, runs: withRun(after), history: record(shown, event, state.seq, before, after) };
+  const own = before.kind === "agent" ? record(shown, event, state.seq, before, after) : undefined;
+  return { ...state, runs: withRun({ ...after, history: own }), history };
 }
 
 /** What a run takes from its session, so that no event has to repeat it. */

@@ -1,5 +1,7 @@
 import type { Call } from "./calls.ts";
 import type { Draft } from "./events.ts";
+import { hasPicked } from "./intents.ts";
+import type { Json } from "./json.ts";
 import type { ProblemCode } from "./problems.ts";
 import type { Run } from "./run.ts";
 import { undoReport } from "./undo.ts";
@@ -17,6 +19,9 @@ export interface Stop {
   /** For admins. */
   error?: string;
   withdrawn?: true;
+  /** In place of what the model said. */
+  output?: string;
+  data?: Json;
 }
 
 export type Notices = Partial<Record<Exclude<StopReason, "completed">, string>>;
@@ -53,7 +58,8 @@ export function answered(run: Run): Stop | undefined {
     return mayRetry ? undefined : { reason: "failed", code: "answer_rejected", error: verdict.problem };
   }
   // An answer that passed the agent's own checks is whole, even on the last step.
-  if (reply.toolsOff && !verdict && (calls.length > 0 || run.tools.length)) return { reason: "max_steps" };
+  if (reply.toolsOff && !verdict && (calls.length > 0 || (run.tools.length > 0 && !hasPicked(run))))
+    return { reason: "max_steps" };
   return calls.length === 0 ? { reason: "completed" } : undefined;
 }
 
@@ -74,6 +80,7 @@ export function exhausted(run: Run): Stop | undefined {
 
 /** What the model is told before the run's next step, more firmly as the steps run out. */
 export function stepGuidance(run: Run): { reminder?: string; toolsOff?: true } {
+  if (hasPicked(run)) return { toolsOff: true };
   const stepsLeft = (run.start?.limits.steps ?? 0) - run.steps;
   const toolsOff = stepsLeft <= 1 ? true : undefined;
   // A step that is being tried again was already reminded.
@@ -89,12 +96,26 @@ function reminderFor(stepsLeft: number, staleSteps: number): string | undefined 
   return undefined;
 }
 
-/** The events that end a run. Every call gets its result first, so that the history stays valid. */
-export function endRun(run: Run, { reason, code, error, withdrawn }: Stop, notices: Notices = {}): Draft[] {
+/**
+ * The events that end a run. Every call gets its result first, so that the history stays valid. With `silenced`, the
+ * agent may not speak.
+ */
+export function endRun(
+  run: Run,
+  stop: Stop,
+  notices: Notices = {},
+  silenced = false,
+): [...Draft[], Draft<"run.ended">] {
+  const { reason, code, error, withdrawn } = stop;
   const closed = run.calls.filter((call) => !call.outcome).map((call) => closeCall(run.id, call, reason));
-  const output = run.kind === "undo" ? undoReport(run) : outputOf(run, reason, notices);
-  const data = reason === "completed" ? run.verdict?.data : undefined;
-  return [...closed, { type: "run.ended", runId: run.id, stopReason: reason, output, data, code, error, withdrawn }];
+  const output =
+    run.kind === "undo" ? undoReport(run) : silenced ? "" : (stop.output ?? outputOf(run, reason, notices));
+  const data = stop.data ?? (reason === "completed" ? run.verdict?.data : undefined);
+  const quiet = silenced || run.parent ? true : undefined;
+  return [
+    ...closed,
+    { type: "run.ended", runId: run.id, stopReason: reason, output, data, code, error, withdrawn, quiet },
+  ];
 }
 
 function outputOf({ reply, calls, verdict }: Run, reason: StopReason, notices: Notices): string {

@@ -16,6 +16,7 @@ export interface Present {
   /** The roles of the users who approved the run's calls. */
   deciders?: ReadonlyMap<string, string[]>;
   session: { id: string; agent: string };
+  now?: number;
 }
 
 export function mayUseAgent(config: Config, user: User, agent: string): boolean {
@@ -50,6 +51,8 @@ export function whyWithheld(config: Config, present: Present, name: string): Wit
 export function whyNotGranted(config: Config, present: Present, name: string): Withheld | undefined {
   const names = namesOf(config, name);
   if (!config.tools.has(name) || !names.some((one) => isGranted(config, present.user, "tools", one))) return "role";
+  const specialist = config.tools.get(name)?.agent;
+  if (specialist !== undefined && !mayUseAgent(config, present.user, specialist)) return "role";
   const flags = names.flatMap((one) => config.tools.get(one)?.flag ?? []);
   return flags.every((flag) => isOn(config, present, flag)) ? undefined : "flag";
 }

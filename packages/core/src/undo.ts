@@ -16,10 +16,11 @@ export function undoInput(
   run: Pick<Run, "id" | "agent" | "user" | "start" | "effects">,
   runId: string,
   by: string,
+  cause?: string,
 ): Draft<"input.received"> | undefined {
   const effects = undoables(run.effects);
   if (effects.length === 0 || !run.start) return undefined;
-  const undo = { parent: run.id, configVersion: run.start.configVersion, effects, by };
+  const undo = { parent: run.id, configVersion: run.start.configVersion, effects, by, cause };
   return { type: "input.received", runId, kind: "undo", agent: run.agent, user: run.user, text: "", undo };
 }
 

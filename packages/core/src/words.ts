@@ -1,7 +1,7 @@
 import type { Json } from "./json.ts";
 import type { CallPart, ReasoningPart, TextPart } from "./model.ts";
 
-export const RUN_KINDS = ["agent", "undo"] as const;
+export const RUN_KINDS = ["agent", "undo", "flow"] as const;
 export type RunKind = (typeof RUN_KINDS)[number];
 
 export const RUN_STATUSES = ["queued", "running", "waiting", "ended"] as const;
@@ -38,7 +38,7 @@ export type ApprovalKind = (typeof APPROVAL_KINDS)[number];
 export const APPROVAL_STATUSES = ["pending", "approved", "rejected", "expired", "withdrawn"] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
 
-export const WAIT_KINDS = ["approval", "user", "timer", "signal", "callback", "retry", "consent"] as const;
+export const WAIT_KINDS = ["approval", "user", "timer", "signal", "callback", "retry", "consent", "run"] as const;
 export type WaitKind = (typeof WAIT_KINDS)[number];
 
 /** What a call that has started is waiting for. */
@@ -48,7 +48,20 @@ export type Awaited =
   | { kind: "signal"; name: string; key: string }
   | { kind: "callback" }
   /** The target did nothing, and wants the user to open `url` first. The call is then made again. */
-  | { kind: "consent"; url: string };
+  | { kind: "consent"; url: string }
+  /** A child run: a flow, or a sub-agent. */
+  | { kind: "run" };
+
+/** `escalated`: it waits for a person to take it over. The agent speaks only in one that is `open`. */
+export const SESSION_STATUSES = ["open", "escalated", "taken_over", "closed"] as const;
+export type SessionStatus = (typeof SESSION_STATUSES)[number];
+
+/** Who said something, if no model did. `platform` is the tenant's back end, and `policy` a follow-up. */
+export const AUTHORS = ["person", "platform", "policy", "flow"] as const;
+export type Author = (typeof AUTHORS)[number];
+
+/** A message that a channel's vendor has approved in advance. */
+export type Template = { name: string; language?: string; params: string[] };
 
 /** The rungs for a search that found nothing good, cheapest first. The last has the model ask its user, or say so. */
 export const SEARCH_RUNGS = ["refine", "rerank", "clarify"] as const;
@@ -101,6 +114,8 @@ export type Message = {
   role: "user" | "assistant";
   text: string;
   attachments?: Attachment[];
+  template?: Template;
+  from?: Author;
   runId: string;
   at: number;
 };

@@ -11,6 +11,7 @@ import {
   undoneKey,
 } from "@arreio/core";
 import type { Clock } from "./ports/clock.ts";
+import type { Write } from "./ports/journal.ts";
 import type { Ledger } from "./ports/ledger.ts";
 
 /** Events on their way to one commit, and the state that they lead to. */
@@ -22,6 +23,12 @@ export class Batch {
   /** The runs whose status has changed, as they now stand. */
   readonly runs = new Map<string, Run>();
 
+  /** The channel that the session is on, if any. */
+  readonly channel: string | undefined;
+  policyTimer: Write["policyTimer"];
+  /** Who did this, if the audit log is to say. */
+  audit: Write["audit"];
+
   readonly #ledger: Ledger;
   readonly #freed: string[] = [];
   readonly #undone: { callId: string; by: string }[] = [];
@@ -29,7 +36,8 @@ export class Batch {
   /** In USD, by day. A session has one user. */
   readonly #charges = new Map<string, { user: string; usd: number }>();
 
-  constructor(state: State, clock: Clock, ledger: Ledger) {
+  constructor(state: State, clock: Clock, ledger: Ledger, channel?: string) {
+    this.channel = channel;
     this.state = state;
     this.now = clock.now();
     this.newId = clock.newId;
@@ -58,8 +66,14 @@ export class Batch {
       this.state = fold(this.state, event);
       this.events.push(event);
       const after = findRun(this.state, event.runId);
-      if (after && (after.status !== before?.status || this.runs.has(after.id))) this.runs.set(after.id, after);
+      const hasChanged = after?.status !== before?.status || event.type === "run.waiting";
+      if (after && (hasChanged || this.runs.has(after.id))) this.runs.set(after.id, after);
     }
+  }
+
+  /** Queues a run for its session again, if it is waiting. */
+  wake(runId: string): void {
+    if (findRun(this.state, runId)?.status === "waiting") this.add({ type: "run.woken", runId });
   }
 
   /** The ledger, once it reflects the events so far. */

@@ -8,7 +8,7 @@ import { backoffMs, sleep } from "./ports/clock.ts";
 import { Unavailable } from "./ports/journal.ts";
 import type { Ports } from "./ports/ports.ts";
 import { NotServed } from "./ports/rulebook.ts";
-import { loadRules, type Rules } from "./rules.ts";
+import { areFor, loadRules, type Rules } from "./rules.ts";
 import { type Decide, Fenced, type Writer } from "./writer.ts";
 
 /** With these, an outcome that only this process knows outlasts about a minute without the database. */
@@ -97,7 +97,7 @@ export class Driver {
 
   async #decide(): Promise<Move> {
     const command = next(this.#writer.state);
-    if (command && (command.type !== "stop" || this.#rules?.runId !== command.run.id)) {
+    if (command && (command.type !== "stop" || !areFor(this.#rules, command.run))) {
       try {
         this.#rules = await this.#retrying(() => loadRules(this.#ports, this.#writer.session, command.run));
       } catch (error) {
@@ -121,7 +121,7 @@ export class Driver {
   #startReads(): Move | undefined {
     const command = next(this.#writer.state);
     const rules = this.#rules;
-    if (command?.type !== "runCalls" || rules?.runId !== command.run.id || !this.#mayRead()) return undefined;
+    if (command?.type !== "runCalls" || !areFor(rules, command.run) || !this.#mayRead()) return undefined;
 
     const reads = plainReads(rules, command.run, command.calls);
     if (reads) this.#writer.stage(...reads.started);

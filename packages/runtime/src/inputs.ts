@@ -2,14 +2,17 @@ import {
   type Attachment,
   type Draft,
   endRun,
+  mayUseAgent,
   type Notices,
   pendingQuestion,
   type Run,
+  rootOf,
+  type State,
   screen,
   type Tier,
 } from "@arreio/core";
 import type { Batch } from "./batch.ts";
-import { wakeRun } from "./interventions.ts";
+import { requestStop } from "./plan/children.ts";
 import { endCall } from "./plan/end-call.ts";
 import type { Rules } from "./rules.ts";
 
@@ -37,14 +40,19 @@ export class TooManyRuns extends Error {}
 /** The session is busy, and the input said to reject it then. */
 export class Busy extends Error {}
 
+export class SessionClosed extends Error {}
+
 /** What the input rules masked is gone from `text`, and so is never stored. */
 type ScreenedInput = Input & { redacted?: string[]; blocked?: { rule: string; notices?: Notices } };
 
-export function screenInput({ present }: Rules, input: Input): ScreenedInput {
-  const { guardrails, notices } = present.config.agents.get(input.agent) ?? {};
+/** A message goes to the agent that the session was handed to, for as long as its user may use that one. */
+export function screenInput({ present }: Rules, { session }: State, input: Input): ScreenedInput {
+  const agent = session.agent && mayUseAgent(present.config, present.user, session.agent) ? session.agent : input.agent;
+  const { guardrails, notices } = present.config.agents.get(agent) ?? {};
   const { text, redacted, blocked: rule } = screen(guardrails?.input ?? [], input.text);
   return {
     ...input,
+    agent,
     text,
     redacted: redacted.length > 0 ? redacted : undefined,
     blocked: rule ? { rule, notices } : undefined,
@@ -54,6 +62,8 @@ export function screenInput({ present }: Rules, input: Input): ScreenedInput {
 /** Adds a message to a session, and says where it went: to a run that asked for it, to the current run or to a new one. */
 export function addInput(batch: Batch, input: ScreenedInput): { runId: string; seq: number } {
   const { runId, agent, user, text, attachments, redacted, tier, whenBusy, blocked } = input;
+  const { status } = batch.state.session;
+  if (status === "closed") throw new SessionClosed();
   const received = {
     type: "input.received",
     runId,
@@ -80,18 +90,21 @@ export function addInput(batch: Batch, input: ScreenedInput): { runId: string; s
     } as const;
     batch.add(
       { type: "alert.raised", runId, kind: "input", rule: blocked.rule },
-      ...endRun(batch.run(runId), stop, blocked.notices),
+      ...endRun(batch.run(runId), stop, blocked.notices, status !== "open"),
     );
     return placed;
   }
+
+  // The agent keeps quiet, so the run ends as soon as its turn comes.
+  if (status !== "open") return place(roomFor(batch, received));
 
   const asking = batch.state.runs.findLast((run) => run.status !== "running" && pendingQuestion(run));
   const question = asking && pendingQuestion(asking);
   if (asking && question) {
     const placed = place({ type: "input.added", runId: asking.id, text, attachments, redacted, answers: question.id });
     batch.add(endCall(undefined, asking, question, { status: "ok", result: text }));
-    wakeRun(batch, asking.id);
-    return placed;
+    batch.wake(asking.id);
+    return { ...placed, runId: rootOf(batch.state, asking).id };
   }
 
   const current =
@@ -105,18 +118,15 @@ export function addInput(batch: Batch, input: ScreenedInput): { runId: string; s
 
   const placed = place(roomFor(batch, received));
   // Neither an undo, nor a run that is queued to go on after a wait, is what the user means to interrupt.
-  const interruptible =
-    current?.kind === "agent" && !current.stopRequested && !(current.status === "queued" && current.start);
-  if (interruptible && whenBusy === "interrupt") {
-    batch.add({ type: "stop.requested", runId: current.id, reason: "cancelled", by: "interrupt" });
-    wakeRun(batch, current.id);
-  }
+  const root = current && !(current.status === "queued" && current.start) ? rootOf(batch.state, current) : undefined;
+  if (whenBusy === "interrupt" && root?.kind === "agent" && current?.kind !== "undo")
+    requestStop(batch, root, "cancelled", "interrupt");
   return placed;
 }
 
 /** Such a run is in the middle of answering, unlike one that waits for a person or for another system. */
-function waitsForModel({ status, calls }: Run): boolean {
-  return status === "waiting" && calls.every(({ outcome }) => outcome);
+function waitsForModel({ kind, status, calls }: Run): boolean {
+  return kind === "agent" && status === "waiting" && calls.every(({ outcome }) => outcome);
 }
 
 export function roomFor(batch: Batch, input: Draft<"input.received">): Draft {
@@ -124,6 +134,7 @@ export function roomFor(batch: Batch, input: Draft<"input.received">): Draft {
   return input;
 }
 
-function takesSteering({ kind, stopRequested, steered }: Run): boolean {
-  return kind === "agent" && !stopRequested && steered.length < MAX_STEERED;
+/** A sub-agent does not talk with the user, and an intent is picked once for each message. */
+function takesSteering({ kind, parent, start, stopRequested, steered }: Run): boolean {
+  return kind === "agent" && !parent && !start?.intents && !stopRequested && steered.length < MAX_STEERED;
 }

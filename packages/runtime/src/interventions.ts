@@ -1,5 +1,6 @@
-import { type Decider, decidesAs, findRun, type Json } from "@arreio/core";
+import { childOf, type Decider, decidesAs, findRun, type Json } from "@arreio/core";
 import type { Batch } from "./batch.ts";
+import { requestStop } from "./plan/children.ts";
 import { stopRun } from "./plan/stop-run.ts";
 import type { Rules } from "./rules.ts";
 
@@ -38,22 +39,20 @@ export function decide(batch: Batch, { approvalId, yes, decider, actor, reason, 
     reason,
     result: kind === "outcome" && yes ? (result ?? null) : undefined,
   });
-  if (kind === "tool") wakeRun(batch, runId);
+  // Only a flow waits for an outcome to be settled.
+  if (kind === "tool" || findRun(batch.state, runId)?.kind === "flow") batch.wake(runId);
 }
 
 /** A run that has no driver is ended here and now, unless a target must first be asked about a call of its. */
 export async function cancel(batch: Batch, rules: Rules, actor: string): Promise<void> {
   const run = findRun(batch.state, rules.runId);
   if (!run || run.status === "ended") return;
+  if (childOf(batch.state, run)) return requestStop(batch, run, "cancelled", actor);
   if (!run.stopRequested) batch.add({ type: "stop.requested", runId: run.id, reason: "cancelled", by: actor });
   if (run.status === "running") return;
-  if (await stopRun(batch, rules, batch.run(run.id), { reason: "cancelled" })) wakeRun(batch, run.id);
+  if (await stopRun(batch, rules, batch.run(run.id), { reason: "cancelled" })) batch.wake(run.id);
 }
 
 export function wakeDue(batch: Batch, now: number): void {
-  for (const { id, until } of batch.state.runs) if (until !== undefined && until <= now) wakeRun(batch, id);
-}
-
-export function wakeRun(batch: Batch, runId: string): void {
-  if (findRun(batch.state, runId)?.status === "waiting") batch.add({ type: "run.woken", runId });
+  for (const { id, until } of batch.state.runs) if (until !== undefined && until <= now) batch.wake(id);
 }

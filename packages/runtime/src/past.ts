@@ -1,4 +1,4 @@
-import { foldRun, type JournalEvent, newRun, type Run, type RunEvent } from "@arreio/core";
+import { foldRun, isSessionEvent, type JournalEvent, newRun, type Run, type RunEvent } from "@arreio/core";
 import { Gone, type Journal, type SessionRef } from "./ports/journal.ts";
 
 export const EVENTS_PER_READ = 200;
@@ -21,5 +21,5 @@ export async function readEvents(
 export async function readRun(journal: Journal, session: SessionRef, runId: string, firstSeq: number): Promise<Run> {
   const [input, ...rest] = (await readEvents(journal, session, firstSeq)).filter((event) => event.runId === runId);
   if (input?.type !== "input.received") throw new Gone(`The run ${runId} was deleted.`);
-  return (rest as RunEvent[]).reduce(foldRun, newRun(input));
+  return (rest.filter((event) => !isSessionEvent(event)) as RunEvent[]).reduce(foldRun, newRun(input));
 }

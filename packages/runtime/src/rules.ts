@@ -21,17 +21,20 @@ export interface Rules {
   secrets: ReadonlyMap<string, string>;
   /** Of the agent's recent runs. Only for a run that is about to start, of an agent that cares. */
   p95Ms?: number;
+  /** The agents of the runs above this one. */
+  above: readonly string[];
   /** Only for a run that is about to start. */
   guidance: Guidance[];
   tenant: TenantAccess;
 }
 
 export async function loadRules(
-  { rulebook, health, sources }: Ports,
+  { rulebook, health, sources, clock }: Ports,
   session: SessionRef,
-  run: Pick<Run, "id" | "agent" | "user" | "start" | "undo"> & Partial<Pick<Run, "calls" | "members">>,
+  run: Pick<Run, "id" | "agent" | "user" | "start" | "undo"> &
+    Partial<Pick<Run, "calls" | "members" | "parent" | "unpinned">>,
 ): Promise<Rules> {
-  const configVersion = (run.start ?? run.undo)?.configVersion;
+  const configVersion = (run.start ?? run.undo ?? run.parent)?.configVersion;
   const { pinned, secrets, tenant, ...present } = await rulebook.load(session.tenant, run.user, configVersion);
   const deciders = new Map<string, string[]>();
   for (const { approval, outcome } of run.calls ?? []) {
@@ -45,15 +48,22 @@ export async function loadRules(
     pinned: withMembers(pinned, run.members),
     secrets,
     tenant,
-    guidance: run.start || run.undo ? [] : await sources.guidance(tenant, run.agent),
+    above: run.parent?.agents ?? [],
+    guidance: (run.start && !run.unpinned) || run.undo ? [] : await sources.guidance(tenant, run.agent),
     p95Ms: !run.start && pinned.agents.get(run.agent)?.whenSlow ? health.p95Ms(session.tenant, run.agent) : undefined,
     present: {
       ...present,
       config: withMembers(present.config, run.members),
       deciders,
+      now: clock.now(),
       session: { id: session.id, agent: run.agent },
     },
   };
+}
+
+/** Whether these are the rules for a run as it now is. */
+export function areFor(rules: Rules | undefined, { id, agent }: Run): rules is Rules {
+  return rules?.runId === id && rules.present.session.agent === agent;
 }
 
 /** For a run that has started, and so had its agent in the config that it pinned. */
@@ -61,11 +71,15 @@ export function agentOf({ pinned, present }: Rules): Agent {
   return pinned.agents.get(present.session.agent) as Agent;
 }
 
-/** Like a call, what a model writes must pass both the old and the present rules. */
-export function outputRules(rules: Rules): readonly GuardRule[] {
-  const old = agentOf(rules).guardrails.output;
-  const present = rules.present.config.agents.get(rules.present.session.agent)?.guardrails.output ?? old;
-  if (present === old) return old;
+/** Like a call, what a model writes must pass both the old and the present rules. A child's must pass its ancestors' too. */
+export function outputRules({ pinned, present: { config, session }, above }: Rules): readonly GuardRule[] {
+  const rulesOf = ({ agents }: Config) => {
+    const lists = [...new Set([session.agent, ...above])].flatMap((agent) => agents.get(agent)?.guardrails ?? []);
+    return lists.length === 1 ? (lists[0]?.output ?? []) : lists.flatMap(({ output }) => output);
+  };
+  const old = rulesOf(pinned);
+  if (config === pinned) return old;
+  const present = rulesOf(config);
   const known = new Set(present.map((rule) => canonicalJson(rule)));
   const removed = old.filter((rule) => !known.has(canonicalJson(rule)));
   // A config's own list is compiled only once.

@@ -1,15 +1,27 @@
-import { type Call, findRun, gateOutside, type JournalEvent, type JsonObject, newRun, undoInput } from "@arreio/core";
+import {
+  type Call,
+  type Draft,
+  findRun,
+  gateOutside,
+  type JournalEvent,
+  type JsonObject,
+  newRun,
+  undoInput,
+} from "@arreio/core";
 import { gatedRead } from "./act/gated-read.ts";
 import { offeredTools } from "./act/offered-tools.ts";
+import type { Batch } from "./batch.ts";
 import { Host } from "./host.ts";
 import { addInput, type Input, roomFor, screenInput } from "./inputs.ts";
-import { cancel, decide, type Ruling, wakeDue, wakeRun } from "./interventions.ts";
+import { cancel, decide, type Ruling, wakeDue } from "./interventions.ts";
 import { readRun } from "./past.ts";
+import { applyPolicy, arm, close } from "./plan/policy.ts";
 import { Gone, type Receipt, type SessionRef, type TenantRef } from "./ports/journal.ts";
 import type { Signal } from "./ports/ledger.ts";
 import type { Ports } from "./ports/ports.ts";
 import { loadRules } from "./rules.ts";
 import { deliver, NotWaiting } from "./signals.ts";
+import { handBack, type Said, say, takeOver } from "./staff.ts";
 import type { Reading } from "./tool.ts";
 
 /** Waiters that a signal may find to have just stopped waiting, before it is kept for the next. */
@@ -35,7 +47,12 @@ export interface WakeUp {
   replaces?: string;
   due?: number;
   run?: string;
+  /** Set for a timer of the session's policy. */
+  silentSince?: number;
 }
+
+/** Whose a session is, and the agent that it was opened with. */
+export type Owner = { agent: string; user: string };
 
 /** A receipt's `result` for an input. */
 function formatPlaced({ runId, seq }: Placed): string {
@@ -66,11 +83,10 @@ export class Runtime {
     const drive = !options.background && !this.host.draining;
     const { runId: id, agent, user } = input;
     const rules = await loadRules(this.#ports, session, { id, agent, user });
-    const screened = screenInput(rules, input);
     const { result, written, done } = await this.host.write(
       session,
       { drive, rules, receipt: options.receipt, toReceipt: formatPlaced },
-      (batch) => addInput(batch, screened),
+      (batch) => addInput(batch, screenInput(rules, batch.state, input)),
     );
     return { ...result, known: done && written };
   }
@@ -102,6 +118,53 @@ export class Runtime {
   async cancel(session: SessionRef, runId: string, firstSeq: number, actor: string): Promise<void> {
     const rules = await loadRules(this.#ports, session, await readRun(this.#ports.journal, session, runId, firstSeq));
     await this.host.write(session, {}, (batch) => cancel(batch, rules, actor));
+  }
+
+  /** Tells the user something, with no run. Returns the message's `seq`, as does the receipt. `by` is for the audit log. */
+  say(
+    session: SessionRef,
+    { by, from = "platform", ...said }: Omit<Said, "from"> & { from?: Said["from"]; by: string },
+    receipt?: Receipt,
+  ): Promise<number> {
+    return this.#intervene(
+      session,
+      said,
+      { actor: by, action: "session.message" },
+      (batch) => say(batch, { ...said, from }),
+      receipt,
+    );
+  }
+
+  /** The agent keeps quiet until the session is handed back. */
+  takeOver(session: SessionRef, owner: Owner, actor: string): Promise<number> {
+    return this.#intervene(session, owner, { actor, action: "session.takeover" }, takeOver);
+  }
+
+  handBack(session: SessionRef, owner: Owner, actor: string, note?: string): Promise<number> {
+    return this.#intervene(session, owner, { actor, action: "session.handback" }, (batch) => handBack(batch, note));
+  }
+
+  /** The first reason stands. */
+  async close(
+    session: SessionRef,
+    { reason, by, from = "platform" }: { reason: string; by: string; from?: Draft<"session.closed">["from"] },
+  ): Promise<void> {
+    await this.host.write(session, {}, (batch) => {
+      if (batch.state.session.status === "closed") return;
+      batch.audit = { actor: by, action: "session.close" };
+      close(batch, reason, from);
+    });
+  }
+
+  async failDelivery(
+    session: SessionRef,
+    {
+      runId = this.#ports.clock.newId(),
+      ...failure
+    }: { channel: string; code: string; reason: string; runId?: string },
+    receipt?: Receipt,
+  ): Promise<void> {
+    await this.host.write(session, { receipt }, (batch) => batch.add({ type: "delivery.failed", runId, ...failure }));
   }
 
   /** The first ruling wins, and any other throws `AlreadySettled`. */
@@ -147,26 +210,50 @@ export class Runtime {
   }
 
   /** The tools that a run would have now. It asks their servers, as a run does. */
-  async tools(session: SessionRef, { user, agent }: { user: string; agent: string }, signal: AbortSignal) {
-    const ports = this.#ports;
-    return offeredTools(ports, await loadRules(ports, session, { id: ports.clock.newId(), agent, user }), signal);
+  async tools(session: SessionRef, owner: Owner, signal: AbortSignal) {
+    return offeredTools(this.#ports, await this.#rulesOutsideRuns(session, owner), signal);
   }
 
   /**
    * Runs a job, which may come twice, late or for nothing: only a session that needs a driver gets one. The job is
    * spent once this resolves, since the claim is then the wake-up. `done` settles when the driver stops.
    */
-  async wake({ session, replaces, due = 0, run }: WakeUp): Promise<{ done?: Promise<void> }> {
+  async wake({ session, replaces, due = 0, run, silentSince }: WakeUp): Promise<{ done?: Promise<void> }> {
     try {
       await this.#ports.rulebook.check(session.tenant);
+      const owner = silentSince === undefined ? undefined : (await this.host.read(session)).session.opened;
+      const rules = owner && (await this.#rulesOutsideRuns(session, owner));
       // A timer goes by the database's clock, which may be ahead of this one.
       return await this.host.write(session, { drive: true, replaces }, (batch) => {
         wakeDue(batch, Math.max(due, batch.now));
-        if (run) wakeRun(batch, run);
+        if (run) batch.wake(run);
+        if (rules && silentSince !== undefined) applyPolicy(batch, rules, silentSince, Math.max(due, batch.now));
       });
     } catch (error) {
       if (error instanceof Gone) return {};
       throw error;
     }
+  }
+
+  #rulesOutsideRuns(session: SessionRef, { agent, user }: Owner) {
+    return loadRules(this.#ports, session, { id: this.#ports.clock.newId(), agent, user });
+  }
+
+  async #intervene(
+    session: SessionRef,
+    owner: Owner,
+    audit: Batch["audit"],
+    change: (batch: Batch) => void,
+    receipt?: Receipt,
+  ): Promise<number> {
+    const rules = await this.#rulesOutsideRuns(session, owner);
+    const { result } = await this.host.write(session, { receipt, toReceipt: String }, (batch) => {
+      const before = batch.seq;
+      change(batch);
+      if (batch.seq > before) batch.audit = audit;
+      arm(batch, rules);
+      return batch.seq;
+    });
+    return result;
   }
 }

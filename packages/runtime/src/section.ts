@@ -1,24 +1,43 @@
-import type { Config, ConfigDocument, ConfigProblem, JournalEvent, JsonObject } from "@arreio/core";
+import {
+  type Config,
+  type ConfigDocument,
+  type ConfigProblem,
+  isFromUser,
+  type JournalEvent,
+  type JsonObject,
+  toldBy,
+} from "@arreio/core";
 import type { z } from "zod";
 import type { Clock } from "./ports/clock.ts";
 import type { Http } from "./ports/http.ts";
 import type { Cutoffs, Task, TenantAccess } from "./ports/tenant.ts";
 
-/** A write that has one of these costs a query more, so the list is kept short. */
 export const SUBSCRIBABLE = [
   "run.ended",
   "approval.requested",
   "approval.decided",
   "alert.raised",
   "check.failed",
+  "message.received",
+  "delivery.failed",
+  "session.escalated",
+  "session.closed",
 ] as const;
 export type Subscribable = (typeof SUBSCRIBABLE)[number];
 
-/** `check.failed` is an answer or a tool's result that failed its check. The rest are events' own types. */
+/** `check.failed` is an answer or a tool's result that failed its check, and `message.received` anything that the user sent. The rest are events' own types. */
 export function subscribableAs(event: JournalEvent): Subscribable | undefined {
   if (event.type === "answer.checked" || event.type === "call.finished")
     return event.problem ? "check.failed" : undefined;
+  if (isFromUser(event)) return "message.received";
   return SUBSCRIBABLE.find((type) => type === event.type);
+}
+
+/** The section whose entry gets a task whenever a session on it has news. */
+export const CHANNELS = "channels";
+
+export function concernsChannel(event: JournalEvent): boolean {
+  return toldBy(event) !== undefined || /^(run\.(started|waiting|ended)$|approval\.|session\.)/.test(event.type);
 }
 
 /** A task that has not ended by then is taken to have lost its process, and runs again. */

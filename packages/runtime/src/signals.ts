@@ -1,6 +1,5 @@
 import { findRun } from "@arreio/core";
 import type { Batch } from "./batch.ts";
-import { wakeRun } from "./interventions.ts";
 import { endCall } from "./plan/end-call.ts";
 import type { Signal, Waiter } from "./ports/ledger.ts";
 import type { Rules } from "./rules.ts";
@@ -16,5 +15,5 @@ export function deliver(batch: Batch, rules: Rules, { runId, callId }: Waiter, {
   // A run that is being stopped would swallow a signal. A callback is its call's own, and settles it.
   if (!run || !call?.wait || (run.stopRequested && call.wait.for.kind === "signal")) throw new NotWaiting();
   batch.add(endCall(rules, run, call, outcome));
-  wakeRun(batch, runId);
+  batch.wake(runId);
 }

@@ -129,7 +129,8 @@ export interface ToolType<Spec extends ToolSpec = ToolSpec, Settings = unknown> 
   problems?(spec: Spec, document: ConfigDocument): Iterable<ConfigProblem>;
   /** Reads the operator's settings from the environment. One that is empty is left out. */
   settings?: z.ZodType<Settings>;
-  start(host: ToolHost<Settings>): ToolRunner<Spec>;
+  /** Left out for a type that the harness carries out itself. */
+  start?(host: ToolHost<Settings>): ToolRunner<Spec>;
 }
 
 /** A tool that every tenant has. An agent gets it only by naming it. */

@@ -106,17 +106,17 @@ export class Writer {
 
   async #attempt<Result>(decide: Decide<Result>, head: Head): Promise<Attempt<Result>> {
     const base = this.#advance(head);
-    const batch = new Batch(base.state, this.#ports.clock, head.ledger);
+    const batch = new Batch(base.state, this.#ports.clock, head.ledger, head.channel);
     const staged = this.#staged.length;
     batch.add(...this.#staged);
     const { driving, result, receiptResult } = await decide(batch, head.driver);
     await batch.close();
 
-    const { state } = batch;
+    const { state, policyTimer, audit } = batch;
     const events = batch.events.map((event, index) => ({ ...event, seq: base.state.seq + 1 + index }));
     const snapshot = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0) ? JSON.stringify(state) : undefined;
     return {
-      write: { events, runs: [...batch.runs.values()], driving, snapshot, receiptResult },
+      write: { events, runs: [...batch.runs.values()], driving, snapshot, receiptResult, policyTimer, audit },
       result,
       snapshot: { state, chars: snapshot?.length ?? base.chars + charsOf(events) },
       staged,

@@ -1,4 +1,4 @@
-import { READ_RESULT, SEARCH_TOOLS } from "@arreio/core";
+import { ASK_USER, HARNESS_TOOLS, READ_RESULT, SEARCH_TOOLS } from "@arreio/core";
 import type { Capability } from "@arreio/runtime";
 import { readResult, searchTools } from "./context.ts";
 import { escalate } from "./escalate.ts";
@@ -6,10 +6,10 @@ import { httpTool } from "./http/tool.ts";
 import { askUser, sleep, waitForSignal } from "./waiting.ts";
 
 export const tools: Capability = {
-  toolTypes: [httpTool],
+  toolTypes: [httpTool, ...Object.entries(HARNESS_TOOLS).map(([type, schema]) => ({ type, schema }))],
   builtIns: {
     escalate,
-    ask_user: askUser,
+    [ASK_USER]: askUser,
     sleep,
     wait_for_signal: waitForSignal,
     [READ_RESULT]: readResult,

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import type { JournalEvent } from "@arreio/core";
+import { isFromUser, type JournalEvent } from "@arreio/core";
 import { publicEvents, type SessionFacts } from "@arreio/runtime";
 
 const MIN_KEY_BYTES = 24;
@@ -13,7 +13,9 @@ export interface Message {
 /** Made only of what never changes, so that every attempt sends the same bytes. */
 export function bodyOf(event: JournalEvent, sessionId: string, session: SessionFacts): string {
   const { user, agent, externalId, metadata } = session;
-  const [{ type, ...fields } = { type: event.type }] = publicEvents(event, true);
+  const [{ type, ...fields } = { type: event.type }] = isFromUser(event)
+    ? [{ type: "message.received", runId: event.runId, text: event.text, attachments: event.attachments }]
+    : publicEvents(event, true);
   const data = { sessionId, user, agent, externalId, metadata, ...fields };
   return JSON.stringify({ type, timestamp: new Date(event.at).toISOString(), data });
 }

@@ -7,7 +7,14 @@ const MAX_URL_CHARS = 4_000;
 
 /** A type that is added later must be left out of these, so that no endpoint gets it unasked. */
 const DEFAULT_EVENTS = ["run.ended", "approval.requested", "approval.decided"] as const;
-const EVENTS = [...DEFAULT_EVENTS, "alert.raised"] as const satisfies Subscribable[];
+const EVENTS = [
+  ...DEFAULT_EVENTS,
+  "alert.raised",
+  "message.received",
+  "delivery.failed",
+  "session.escalated",
+  "session.closed",
+] as const satisfies Subscribable[];
 
 const webhook = z.strictObject({
   url: z

@@ -13,6 +13,7 @@ import { approvalRoutes } from "./routes/approvals.ts";
 import { auditRoutes } from "./routes/audit.ts";
 import { capabilityRoutes } from "./routes/capabilities.ts";
 import { configRoutes } from "./routes/config.ts";
+import { conversationRoutes } from "./routes/conversation.ts";
 import { credentialRoutes } from "./routes/credentials.ts";
 import { effectRoutes } from "./routes/effects.ts";
 import { eventRoutes } from "./routes/events.ts";
@@ -37,6 +38,7 @@ const V1_ROUTES = [
   auditRoutes,
   effectRoutes,
   sessionRoutes,
+  conversationRoutes,
   runRoutes,
   turnRoutes,
   eventRoutes,

@@ -1,4 +1,4 @@
-import type { Run } from "@arreio/contract";
+import type { Run, Session } from "@arreio/contract";
 import { problemOf } from "@arreio/core";
 import { notFound, UUID, withoutLinks } from "@arreio/runtime";
 import type { RunRow, SessionRow } from "@arreio/store";
@@ -43,7 +43,38 @@ async function readable<Thing extends { user: string; agent: string }>(
 }
 
 export async function readableSession(services: Services, caller: Caller, id: string) {
-  return readable(services, caller, await services.store.sessions.find(caller.tenant, id), id, "session");
+  const session = await services.store.sessions.find(caller.tenant, id);
+  if (session && isStaffOf(caller, session) && !caller.isAdmin) return { ...session, seesAll: false, isDecider: true };
+  return readable(services, caller, session, id, "session");
+}
+
+/** The agents whose policy names one of the caller's roles as staff. */
+export function staffedAgents({ tenant, user, agent: only }: Caller): string[] {
+  return [...tenant.config.agents].flatMap(([name, { policy }]) =>
+    (only ?? name) === name && policy?.staff.some((role) => user?.roles.includes(role)) ? name : [],
+  );
+}
+
+/** Nobody is staff in their own conversation. */
+export function isStaffOf(caller: Caller, { user, agent, activeAgent }: SessionRow): boolean {
+  return caller.user?.id !== user && staffedAgents(caller).some((name) => name === agent || name === activeAgent);
+}
+
+export function presentSession(row: SessionRow): Session {
+  const { id, agent, user, status, channel, closed, externalId, metadata } = row;
+  const activeAgent = row.activeAgent ?? agent;
+  return {
+    id,
+    agent,
+    user,
+    status,
+    activeAgent,
+    channel,
+    closed,
+    externalId,
+    metadata,
+    createdAt: row.createdAt.toISOString(),
+  };
 }
 
 export async function readableRun(services: Services, caller: Caller, id: string) {
@@ -61,7 +92,7 @@ export function presentRun(row: RunRow, caller: Caller): Run {
     status: row.status,
     stopReason: row.stopReason,
     output: row.end?.output ?? row.wait?.for.find(({ question }) => question)?.question ?? null,
-    data: row.end?.data,
+    data: row.end?.quiet && !caller.isAdmin ? undefined : row.end?.data,
     waitingFor: row.wait && (maySee(caller, row) ? row.wait.for : withoutLinks(row.wait.for)),
     problem: row.end && problemOf(row.end),
     error: caller.isAdmin ? row.end?.error : undefined,

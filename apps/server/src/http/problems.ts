@@ -8,6 +8,7 @@ import {
   MAX_OPEN_RUNS,
   notFound,
   Refusal,
+  SessionClosed,
   TooManyRuns,
   Unavailable,
 } from "@arreio/runtime";
@@ -33,6 +34,8 @@ function refusalFor(error: Error, request: FastifyRequest): Refusal {
   if (error instanceof TenantUnavailable) return new Refusal(503, "tenant_unavailable", error.message);
   if (error instanceof TenantSuspended) return new Refusal(403, "tenant_suspended", "This tenant is suspended.");
   if (error instanceof Busy) return new Refusal(409, "session_busy", "This session is working on another message.");
+  if (error instanceof SessionClosed)
+    return new Refusal(409, "session_closed", "This session is closed. Open a new one.");
   if (error instanceof AlreadySettled) {
     return new Refusal(409, "already_settled", "This approval was decided, was withdrawn or has expired.");
   }

@@ -18,7 +18,7 @@ export function startRunners({ types, builtIns }: Toolbox, { settings, guarded, 
   const runners = new Map(
     [...types].map(([name, type]) => {
       const own = type.settings && parseSettings(type.settings, settings.environment);
-      return [name, type.start({ settings: own, dataDir: settings.dataDir, log, operatorHttp: direct })];
+      return [name, type.start?.({ settings: own, dataDir: settings.dataDir, log, operatorHttp: direct })];
     }),
   );
 
@@ -37,6 +37,6 @@ export function startRunners({ types, builtIns }: Toolbox, { settings, guarded, 
   return {
     ports,
     lacks: (document: ConfigDocument) => problemsOfEach(document, (spec) => runners.get(spec.type)?.lacks?.(spec)),
-    close: () => Promise.all([...runners.values()].map((runner) => runner.close?.())),
+    close: () => Promise.all([...runners.values()].map((runner) => runner?.close?.())),
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { guardRules } from "../guardrails/schema.ts";
 import { STOP_REASONS, TIERS } from "../words.ts";
+import { policy } from "./policy.ts";
 import { duration, expression, jsonObject, name } from "./values.ts";
 
 export const DEFAULT_RESULT_TOKENS = 2_000;
@@ -50,7 +51,7 @@ const context = z
 const answer = z
   .strictObject({
     schema: jsonObject.describe("A JSON Schema (2020-12). The answer is then also the run's data.").optional(),
-    success: expression(["output", "data", "calls", "user", "session", "vars"]).optional(),
+    success: expression(["output", "data", "calls", "user", "session", "vars", "settings"]).optional(),
     hint,
     retries: z.int().min(0).max(5).default(2),
   })
@@ -61,6 +62,13 @@ export const agent = z.strictObject({
   instructions: z.string(),
   model: name.default("medium"),
   tools: z.array(name).default([]),
+  intents: z
+    .array(name)
+    .min(1)
+    .describe("In place of tools: the model picks one of these for each message, and then only words the reply.")
+    .optional(),
+  settings: z.array(z.string()).default([]).describe("The keys of the tenant's settings that it is told."),
+  policy: policy.describe("Follow-ups, closing and take-overs.").optional(),
   limits: limits.prefault({}),
   context: context.prefault({}),
   reads: z

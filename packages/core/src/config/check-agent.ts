@@ -13,6 +13,10 @@ export function* agentProblems(
 ): Generator<ConfigProblem> {
   const { tools, limits, context, routing } = agent;
   yield* dangling([...path, "tools"], tools, "tool", knownTools);
+  yield* dangling([...path, "intents"], agent.intents ?? [], "tool", knownTools);
+  if (agent.intents && tools.length > 0)
+    yield { path: [...path, "tools"], message: "cannot stand beside intents; call them from a flow" };
+  yield* dangling([...path, "settings"], agent.settings, "setting", Object.keys(document.settings ?? {}));
   const repeated = tools.findIndex((tool, index) => tools.indexOf(tool) !== index);
   if (repeated >= 0) yield { path: [...path, "tools", repeated], message: "is listed twice" };
   const stranger = context.keepTools.findIndex((tool) => !tools.includes(tool));
@@ -22,6 +26,14 @@ export function* agentProblems(
   const roles = [ADMIN_ROLE, ...Object.keys(document.roles)];
   for (const role of Object.keys(limits.byRole))
     yield* dangling([...path, "limits", "byRole", role], role, "role", roles);
+  yield* dangling([...path, "policy", "staff"], agent.policy?.staff ?? [], "role", roles);
+  if (agent.policy?.hours !== undefined)
+    yield* dangling(
+      [...path, "policy", "hours"],
+      agent.policy.hours,
+      "hours",
+      Object.keys(document.settings?.hours ?? {}),
+    );
   if (routing) yield* dangling([...path, "routing", "flag"], routing.flag, "flag", Object.keys(document.flags));
   yield* unusableSchema([...path, "answer", "schema"], agent.answer?.schema);
 

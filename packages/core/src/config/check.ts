@@ -1,8 +1,9 @@
 import { expressionProblem } from "../expressions.ts";
 import { agentProblems } from "./check-agent.ts";
+import { flowProblems } from "./check-flow.ts";
 import { ADMIN_ROLE, canBeSpared, gatingOf, type Provided, REQUESTER } from "./config.ts";
 import { withNamedMembers } from "./groups.ts";
-import { modelSchema } from "./input-schema.ts";
+import { missingArgument, modelSchema } from "./input-schema.ts";
 import { type ConfigProblem, dangling, type Path, unusableSchema } from "./problem.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
 import { CALL_SCOPE } from "./values.ts";
@@ -22,12 +23,18 @@ function* problems(document: ConfigDocument, provided: Provided): Generator<Conf
     if (fallback === name) yield { path: ["models", name, "fallback"], message: "must name another model" };
     if (fallback !== undefined) yield* dangling(["models", name, "fallback"], fallback, "model", models);
   }
+  const callable = new Map(
+    withNamedMembers({ ...provided.tools, ...document.tools }).map(({ name, spec }) => [name, spec]),
+  );
   const declared = withNamedMembers(document.tools);
   const specs = new Map(declared.map(({ name, spec }) => [name, spec]));
   for (const { name, spec, path, member } of declared) {
     if (member && tools.indexOf(name) !== tools.lastIndexOf(name))
       yield { path, message: `goes by the name ${name}, as another tool does` };
     yield* toolProblems(path, spec, specs, document);
+    if (spec.agent !== undefined)
+      yield* dangling([...path, "agent"], spec.agent, "agent", Object.keys(document.agents));
+    if (spec.steps) yield* flowProblems([...path, "steps"], spec.steps, callable, Object.keys(document.agents));
   }
   for (const [name, agent] of Object.entries(document.agents))
     yield* agentProblems(["agents", name], agent, tools, document, provided);
@@ -89,14 +96,13 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
       const message = key === "undo" ? "must have an effect" : "must be a read with no approval, lookup or callback";
       yield { path: [...path, key, "tool"], message };
     }
-    const required = Array.isArray(other.input.required) ? other.input.required.map(String) : [];
-    const missing = required.find((name) => !Object.hasOwn(related.input, name) && !Object.hasOwn(other.bind, name));
+    const missing = missingArgument(other, related.input);
     if (missing) yield { path: [...path, key, "input"], message: `lacks "${missing}", which ${related.tool} requires` };
   }
 
   const approval = gatingOf(tool);
   const readsLookup = [tool.allow, tool.once, approval?.unless, approval?.summary].some(
-    (source) => source !== undefined && expressionProblem(source, CALL_SCOPE),
+    (source) => source !== undefined && expressionProblem(source, [...CALL_SCOPE, "now"]),
   );
   if (readsLookup && !tool.lookup)
     yield { path: [...path, "lookup"], message: "is required, since an expression reads it" };

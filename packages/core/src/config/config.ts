@@ -3,6 +3,7 @@ import type { ToolOffer, Usage } from "../model.ts";
 import { connectingSpec, type Declared, type Member, memberName, memberSpec, withNamedMembers } from "./groups.ts";
 import { modelSchema, type Validate, validatorFor } from "./input-schema.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
+import { compileSettings, type Settings } from "./settings.ts";
 
 export const ADMIN_ROLE = "admin";
 /** In `approval.by`: the user whose run it is. */
@@ -33,6 +34,7 @@ export interface Config {
   defaultRoles: string[];
   flags: ReadonlyMap<string, boolean>;
   budgets?: Budgets;
+  settings: Settings;
   origins: readonly string[];
   sections: Sections;
   /** In USD, or null if the model of this name has no known price. */
@@ -75,11 +77,14 @@ export function compileConfig(
     models,
     tools: new Map(tools.map((tool) => [tool.name, compileTool(tool)])),
     groups: new Map(tools.flatMap(({ name, spec }) => (spec.members ? [[name, spec]] : []))),
-    agents: new Map(Object.entries(document.agents)),
+    agents: new Map(
+      Object.entries(document.agents).map(([name, agent]) => [name, { ...agent, tools: agent.intents ?? agent.tools }]),
+    ),
     roles: new Map(Object.entries(document.roles)),
     defaultRoles: document.defaultRoles,
     flags: new Map(Object.entries(document.flags)),
     budgets: document.budgets,
+    settings: compileSettings(document.settings),
     origins: document.cors.origins,
     sections,
     costOf(name, usage) {

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { EFFECTS } from "../words.ts";
 import { agent, hint, tokensPerResult } from "./agent.ts";
+import type { Step } from "./flow.ts";
+import { settings } from "./settings.ts";
 import {
   CALL_SCOPE,
   duration,
@@ -73,7 +75,7 @@ const whenUntrusted = z
 const approval = z.union(
   [
     deciders.extend({
-      unless: expression(CONDITION_SCOPE).optional(),
+      unless: expression([...CONDITION_SCOPE, "now"]).optional(),
       summary: expression(CONDITION_SCOPE).optional(),
       whenUntrusted,
     }),
@@ -91,7 +93,7 @@ export const toolBase = z.strictObject({
   input: jsonObject.default({ type: "object", properties: {} }).describe("A JSON Schema (2020-12) of type object."),
   bind: z.record(z.string(), value()).default({}).describe("Arguments set by the server and hidden from the model."),
   lookup: relatedCall(CALL_SCOPE).describe("A read whose result the conditions see as lookup.").optional(),
-  allow: expression(CONDITION_SCOPE).optional(),
+  allow: expression([...CONDITION_SCOPE, "now"]).optional(),
   approval: approval.optional(),
   once: expression(CONDITION_SCOPE).optional(),
   reconcile: relatedCall([...CALL_SCOPE, "call"])
@@ -142,6 +144,10 @@ export type ToolSpec = ToolKeys & {
   members?: Record<string, Partial<ToolKeys>>;
   /** Its `input` was written by its target, which checks the arguments again. */
   foreign?: boolean;
+  /** The specialist that it hands off or delegates to. */
+  agent?: string;
+  /** A flow's. */
+  steps?: Step[];
 };
 /** `toolBase`, extended with a literal `type` and that type's keys. */
 export type ToolSpecSchema = z.ZodType<ToolSpec> & z.core.$ZodTypeDiscriminable;
@@ -173,6 +179,7 @@ export function configSchema(toolTypes: readonly ToolSpecSchema[], topKeys: obje
     defaultRoles: z.array(name).default([]).describe("The roles of a user who was given none."),
     flags: z.record(name, z.boolean()).default({}),
     budgets: budgets.optional(),
+    settings: settings.optional(),
     cors: z.strictObject({ origins: z.array(origin) }).default({ origins: [] }),
     ...topKeys,
   });

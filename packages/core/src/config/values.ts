@@ -7,7 +7,7 @@ const UNIT_MS = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/;
 
 /** What every expression about a call may read. */
-export const CALL_SCOPE = ["input", "user", "session", "vars"];
+export const CALL_SCOPE = ["input", "user", "session", "vars", "settings"];
 
 /** The name of anything in a config. It is also what every provider accepts as a tool's name. */
 export const name = z.string().regex(/^[a-zA-Z0-9][a-zA-Z0-9_-]{0,63}$/, {

@@ -1,8 +1,10 @@
 import { answerInstructions } from "../answer.ts";
 import type { Agent, Config, Model } from "../config/config.ts";
+import { intentsNote } from "../intents.ts";
 import type { ToolOffer } from "../model.ts";
 import type { Run } from "../run.ts";
-import type { State } from "../state.ts";
+import { settingsNote } from "../settings.ts";
+import { historyOf, type State } from "../state.ts";
 import { stepGuidance } from "../stop.ts";
 import type { Entry } from "../words.ts";
 import { beforeStep, type History } from "./history.ts";
@@ -36,14 +38,22 @@ export interface Context {
 }
 
 /** Nothing, if the server no longer has the run's model. */
-export function contextOf(config: Config, { history }: State, run: Run): Context | undefined {
+export function contextOf(config: Config, state: State, run: Run): Context | undefined {
+  const history = historyOf(state, run);
   const agent = config.agents.get(run.agent);
   const modelName = run.model ?? agent?.model ?? "";
   const model = config.models.get(modelName);
   if (!agent || !model) return undefined;
 
   const { tools, note } = offersOf(config, agent, run, history);
-  const instructions = [agent.instructions, run.guidance, note, answerInstructions(agent)]
+  const instructions = [
+    agent.instructions,
+    settingsNote(config, agent),
+    run.guidance,
+    note,
+    intentsNote(run),
+    answerInstructions(agent),
+  ]
     .filter(Boolean)
     .join("\n\n")
     .toWellFormed();

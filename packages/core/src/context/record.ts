@@ -3,6 +3,7 @@ import type { Event } from "../events.ts";
 import { mapStrings } from "../json.ts";
 import type { Run, RunEvent } from "../run.ts";
 import type { Entry, StepPart } from "../words.ts";
+import { recordUnanswered } from "./asides.ts";
 import { attachmentEntry, inputText } from "./attachments.ts";
 import { applyCut } from "./cut.ts";
 import { append, beforeStep, catchUp, clip, close, type History, quote, tellLate } from "./history.ts";
@@ -19,11 +20,7 @@ export function record(history: History, event: RunEvent, seq: number, before: R
   if (after.kind === "undo") return recordUndo(history, event, after);
   switch (event.type) {
     case "run.started":
-      return append(catchUp({ ...history, guidance: after.guidance }), {
-        type: "input",
-        runId,
-        text: inputText(after),
-      });
+      return recordStart({ ...history, guidance: after.guidance }, event, after);
     case "attachment.read":
       return { ...history, late: [...history.late, attachmentEntry(event, seq, after)] };
     case "context.recalled":
@@ -62,6 +59,12 @@ export function recordDecision(
       ? `it did happen. Result: ${clip(outcomeText({ status: "ok", result: decision.result ?? null }), MAX_RULED_RESULT_CHARS)}`
       : "it did not happen.";
   return tellLate(history, request.runId, `A person checked the earlier call to ${request.tool}: ${verdict}`);
+}
+
+function recordStart(history: History, { runId, again, situation }: Event<"run.started">, run: Run): History {
+  const notices: Entry[] = situation ? [{ type: "notice", runId, text: situation }] : [];
+  if (again) return { ...history, late: [...history.late, ...notices] };
+  return append(catchUp(history), ...notices, { type: "input", runId, text: inputText(run) });
 }
 
 function recordRecall(history: History, { runId, text, keys }: Event<"context.recalled">): History {
@@ -115,6 +118,7 @@ function recordEnd(before: History, event: Event<"run.ended">, run: Run): Histor
   const unloads = event.stopReason === "prompt_too_long" || event.code === "model_rejected";
   const history = unloads ? { ...before, loaded: [] } : before;
   if (event.withdrawn) return withdraw(history, run, event);
+  if (event.stopReason === "escalated" && !run.start) return recordUnanswered(history, run);
   if (event.stopReason !== "cancelled" || !run.start) return history;
   return tellLate(history, run.id, `This request was cancelled; do not go on with it unasked: ${quote(run.input)}`);
 }

@@ -6,6 +6,7 @@ import {
   canonicalJson,
   type Draft,
   gate,
+  isHarnessTool,
   isUntrusted,
   type Refused,
   type Run,
@@ -18,6 +19,7 @@ import type { Batch } from "../batch.ts";
 import type { Action, Passed } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { endCall, settleLost } from "./end-call.ts";
+import { carryOutCall } from "./harness-calls.ts";
 import { endWaits, holdUntil, waitsOf } from "./waits.ts";
 
 const ALREADY_DONE: Refused = {
@@ -142,6 +144,7 @@ async function start(batch: Batch, rules: Rules, run: Run, call: Call, verdict: 
     return undefined;
   }
   batch.add(startEvent(rules, run, call, verdict));
+  if (isHarnessTool(verdict.tool)) return void carryOutCall(batch, rules, run, call.id, verdict);
   return { type: "runCalls", run, rules, calls: [{ call, sendable: verdict }] };
 }
 

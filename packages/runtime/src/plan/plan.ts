@@ -1,11 +1,13 @@
 import { type Command, checkAnswer, MAX_CRASHES, next, scopeOf } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action, Move } from "../moves.ts";
-import { agentOf, type Rules } from "../rules.ts";
+import { agentOf, areFor, type Rules } from "../rules.ts";
 import { planCalls } from "./calls.ts";
-import { startAgent, startUndo } from "./start-run.ts";
+import { stepFlow } from "./flow.ts";
+import { startRun } from "./start-run.ts";
 import { planStep } from "./step.ts";
 import { stopRun } from "./stop-run.ts";
+import { showWaitsAbove } from "./waits.ts";
 
 /** A backstop: every command ends a run or a call, or moves it on, and a session has far fewer than this. */
 const MAX_COMMANDS_PER_COMMIT = 10_000;
@@ -16,7 +18,7 @@ export async function plan(batch: Batch, rules: Rules | undefined): Promise<Move
     const command = next(batch.state);
     if (!command) return { type: "idle" };
 
-    if (rules?.runId === command.run.id) {
+    if (areFor(rules, command.run)) {
       const action = await carryOut(batch, rules, command);
       if (action) return action;
     } else if (command.type === "stop" && command.run.crashes >= MAX_CRASHES) {
@@ -33,10 +35,13 @@ async function carryOut(batch: Batch, rules: Rules, command: Command): Promise<A
   const { run } = command;
   switch (command.type) {
     case "start":
-      return run.undo ? startUndo(batch, rules, run, run.undo) : startAgent(batch, rules, run);
+      return startRun(batch, rules, run);
     case "resume":
       batch.add({ type: "run.resumed", runId: run.id, cause: "wait" });
+      showWaitsAbove(batch, run, []);
       return undefined;
+    case "stepFlow":
+      return stepFlow(batch, rules, run);
     case "step":
       return planStep(batch, rules, run);
     case "checkAnswer": {

@@ -1,24 +1,38 @@
 import {
+  type Draft,
+  everyStep,
+  historyOf,
   isOn,
   limitsFor,
   mayUseAgent,
   namedBy,
   type Run,
+  type RunKind,
   routed,
   scopeOf,
+  situation,
   tierProblem,
   toolSet,
   undoCalls,
+  withinParent,
 } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { stopRun } from "./stop-run.ts";
 
-/** An undo calls no model, and its calls have timeouts of their own. */
-const UNDO_LIMITS = { steps: 1, timeMs: 3_600_000 };
+/** An undo or a flow calls no model, and its calls have timeouts of their own. */
+const MODELLESS_LIMITS = { steps: 1, timeMs: 3_600_000 };
 
-export async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<Action | undefined> {
+type Start = (batch: Batch, rules: Rules, run: Run) => Promise<Action | undefined> | undefined;
+const START_BY_KIND: Record<RunKind, Start> = { agent: startAgent, undo: startUndo, flow: startFlow };
+
+/** Pins what a run works with. */
+export const startRun: Start = (batch, rules, run) => START_BY_KIND[run.kind](batch, rules, run);
+
+async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<Action | undefined> {
+  if (batch.state.session.status !== "open")
+    return stopRun(batch, rules, run, { reason: run.stopRequested ?? "escalated" });
   const { pinned, present, p95Ms = 0 } = rules;
   const { roles } = present.user;
   const agent = pinned.agents.get(run.agent);
@@ -40,13 +54,20 @@ export async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<
     tools,
     withheld: Object.keys(withheld).length > 0 ? withheld : undefined,
     groups: groups.length > 0 ? groups : undefined,
-    limits: limitsFor(agent, roles),
+    // A hand-off renews no limit.
+    limits: run.start
+      ? { ...run.start.limits, answerRetries: agent.answer?.retries }
+      : withinParent(limitsFor(agent, roles), run),
     critical: critical.length > 0 ? critical : undefined,
-    onFailure: agent.onFailure,
+    onFailure: agent.onFailure ?? run.start?.onFailure,
     routing: (agent.routing && isOn(pinned, present, agent.routing.flag)) || undefined,
     slow: agent.whenSlow && p95Ms > agent.whenSlow.p95 ? { p95Ms } : undefined,
     timezone: pinned.budgets?.timezone,
-    guidance: guidance === (batch.state.history.guidance ?? "") ? undefined : guidance,
+    guidance: guidance === (historyOf(batch.state, run).guidance ?? "") ? undefined : guidance,
+    situation: situation(pinned, agent, batch.now),
+    intents: agent.intents && true,
+    parentId: run.parent?.runId,
+    again: run.start && true,
   });
   if (!run.tier) return undefined;
   // The tier was fine when it was asked for, but the config may have changed while the run was queued.
@@ -59,23 +80,27 @@ export async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<
   return undefined;
 }
 
-export function startUndo(
-  batch: Batch,
-  { pinned, present }: Rules,
-  run: Run,
-  { effects }: NonNullable<Run["undo"]>,
-): undefined {
-  const calls = undoCalls(pinned, effects, scopeOf(present), batch.newId);
-  const tools = [...new Set(calls.map(({ tool }) => tool))];
-  batch.add(
-    {
-      type: "run.started",
-      runId: run.id,
-      configVersion: pinned.version,
-      roles: present.user.roles,
-      tools,
-      limits: UNDO_LIMITS,
-    },
-    { type: "calls.planned", runId: run.id, calls },
-  );
+function startUndo(batch: Batch, rules: Rules, run: Run): undefined {
+  const calls = undoCalls(rules.pinned, run.undo?.effects ?? [], scopeOf(rules.present), batch.newId);
+  const tools = calls.map(({ tool }) => tool);
+  batch.add(started(rules, run, tools), { type: "calls.planned", runId: run.id, calls });
+}
+
+function startFlow(batch: Batch, rules: Rules, run: Run): undefined {
+  const { steps = [] } = rules.pinned.tools.get(run.flow?.tool ?? "") ?? {};
+  const tools = [...everyStep(steps)].flatMap(([{ call }]) => call ?? []);
+  batch.add({ ...started(rules, run, tools), limits: withinParent(MODELLESS_LIMITS, run), onFailure: "undo" });
+}
+
+function started({ pinned, present }: Rules, { id, parent }: Run, tools: string[]): Draft<"run.started"> {
+  return {
+    type: "run.started",
+    runId: id,
+    configVersion: pinned.version,
+    roles: present.user.roles,
+    tools: [...new Set(tools)],
+    limits: MODELLESS_LIMITS,
+    timezone: pinned.budgets?.timezone,
+    parentId: parent?.runId,
+  };
 }

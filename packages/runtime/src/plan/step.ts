@@ -1,4 +1,4 @@
-import { approach, type Run, reservation, spentBudget } from "@arreio/core";
+import { approach, mayUseAgent, type Run, reservation, spentBudget } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
@@ -8,6 +8,11 @@ import { holdUntil } from "./waits.ts";
 /** Takes a run one move nearer to its next step. No model is called past a budget, and those are the present config's. */
 export async function planStep(batch: Batch, rules: Rules, run: Run): Promise<Action | undefined> {
   const { pinned, present } = rules;
+  const { status, agent = run.agent } = batch.state.session;
+  if (status !== "open") return stopRun(batch, rules, run, { reason: "escalated" });
+  if (agent !== run.agent && !run.parent && mayUseAgent(pinned, present.user, agent))
+    return void batch.add({ type: "run.handedOff", runId: run.id, agent });
+
   const move = approach(pinned, batch.state, run, batch.now);
   if (move.type === "append") return void batch.add(...move.events);
   if (move.type === "stop") return stopRun(batch, rules, run, move.stop);

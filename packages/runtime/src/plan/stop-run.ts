@@ -1,5 +1,6 @@
 import {
   askOutcome,
+  childOf,
   type Draft,
   endRun,
   failedUndo,
@@ -14,16 +15,27 @@ import {
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
+import { chargeParent, failureOf, report, requestStop } from "./children.ts";
 import { settleLost } from "./end-call.ts";
+import { afterTurn } from "./policy.ts";
 import { moveSteered } from "./waits.ts";
 
-/** Ends a run, leaving nothing of it unsettled. Returns an action if a target must first be asked about a lost call. */
+/**
+ * Ends a run, leaving nothing of it unsettled. Returns an action if a target must first be asked about a lost call. A
+ * run that has a child is left waiting for that to end first.
+ */
 export async function stopRun(
   batch: Batch,
   rules: Rules | undefined,
-  { id, calls }: Run,
+  stopping: Run,
   stop: Stop,
 ): Promise<Action | undefined> {
+  const { id, calls } = stopping;
+  const child = childOf(batch.state, stopping);
+  if (child && child.kind !== "undo") {
+    requestStop(batch, stopping, stop.reason);
+    return void batch.add({ type: "run.waiting", runId: id, for: [{ kind: "run", id: child.parent?.callId ?? id }] });
+  }
   for (const { approvalId, callId } of calls.flatMap((call) => pendingApproval(call) ?? [])) {
     batch.add({ type: "approval.decided", runId: id, approvalId, callId, status: "withdrawn" });
   }
@@ -34,11 +46,20 @@ export async function stopRun(
 
   const run = batch.run(id);
   if (run.kind === "undo" && stop.reason !== "cancelled") batch.add(...askAboutUndo(batch, rules, run));
-  batch.add(...endRun(run, stop, rules?.pinned.agents.get(run.agent)?.notices));
+  const isSilenced = batch.state.session.status !== "open";
+  const ending = endRun(run, stop, rules?.pinned.agents.get(run.agent)?.notices, isSilenced);
+  const ended = ending.at(-1) as Draft<"run.ended">;
+  batch.add(...ending);
 
-  const undo = undoesItself(run, stop.reason) && undoInput(run, batch.newId(), "onFailure");
-  if (undo) batch.add(undo);
+  const spent = batch.run(id);
+  const undo =
+    undoesItself(run, stop.reason) && undoInput(run, batch.newId(), "onFailure", run.parent && failureOf(run, ended));
+  chargeParent(batch, spent, Boolean(undo));
+  // The call that waited for a child then waits for its undo, and so learns what stands.
+  if (undo) batch.add({ ...undo, parent: run.parent });
+  else if (run.parent) report(batch, rules, run, ended);
   moveSteered(batch, run);
+  if (!run.parent) afterTurn(batch, rules, run, stop.reason);
   return undefined;
 }
 

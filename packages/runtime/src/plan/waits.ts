@@ -1,11 +1,24 @@
-import { type Call, type Draft, type Event, type Json, MAX_PAUSE_MS, pendingApproval, type Run } from "@arreio/core";
+import {
+  ancestorsOf,
+  type Call,
+  canonicalJson,
+  childOf,
+  type Draft,
+  type Event,
+  type Json,
+  MAX_PAUSE_MS,
+  pendingApproval,
+  type Run,
+  type WaitingFor,
+} from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { topicOf } from "../topics.ts";
 import { endCall } from "./end-call.ts";
+import { arm } from "./policy.ts";
 
-export type Wait = Draft<"run.waiting">["for"][number] & { until: number };
+export type Wait = WaitingFor & { until?: number };
 
 /** What keeps a call from going on at `now`. */
 export function waitsOf(call: Call, now: number): Wait[] {
@@ -24,12 +37,27 @@ export function waitsOf(call: Call, now: number): Wait[] {
 /** Has the run wait. Unless that is for a retry soon, it lets go of its session and of this process. */
 export function holdUntil(batch: Batch, rules: Rules, run: Run, waits: Wait[]): Action | undefined {
   const [first] = waits;
-  if (first?.kind === "retry" && first.until - batch.now <= MAX_PAUSE_MS)
+  if (first?.kind === "retry" && first.until && first.until - batch.now <= MAX_PAUSE_MS)
     return { type: "pause", run, rules, until: first.until };
-  const until = Math.min(...waits.map((wait) => wait.until));
-  batch.add({ type: "run.waiting", runId: run.id, for: waits.map(({ until: _, ...wait }) => wait), until });
+  const deadlines = waits.flatMap(({ until }) => until ?? []);
+  const until = deadlines.length > 0 ? Math.min(...deadlines) : undefined;
+  const all = [...waits.map(({ until: _, ...wait }) => wait), ...(childOf(batch.state, run)?.waitingFor ?? [])];
+  batch.add({ type: "run.waiting", runId: run.id, for: all, until });
+  showWaitsAbove(batch, run, all);
   moveSteered(batch, run);
+  arm(batch, rules);
   return undefined;
+}
+
+/** A client follows the run that it started, so that run shows what its children wait for. */
+export function showWaitsAbove(batch: Batch, run: Run, waits: readonly WaitingFor[]): void {
+  const [parent] = ancestorsOf(batch.state, run);
+  if (parent?.status !== "waiting") return;
+  const own = parent.calls.flatMap((call) => waitsOf(call, batch.now)).map(({ until: _, ...wait }) => wait);
+  const all = [...own, ...waits];
+  if (canonicalJson(all) === canonicalJson([...(parent.waitingFor ?? [])])) return;
+  batch.add({ type: "run.waiting", runId: parent.id, for: all, until: parent.until });
+  showWaitsAbove(batch, parent, all);
 }
 
 /** Messages that a run will not read now become a run of their own, so that each gets an answer. */
@@ -76,16 +104,23 @@ async function endOfWait(
   wait: Event<"call.waiting">,
 ): Promise<Draft[]> {
   const about = { runId: run.id, callId: call.id };
-  const failed = (result: Json): Draft => ({ type: "call.failed", ...about, result, inDoubt: call.inDoubt ?? false });
+  if (wait.for.kind === "run") return [];
+  const failed = (result: Json): Draft<"call.failed"> => ({
+    type: "call.failed",
+    ...about,
+    result,
+    inDoubt: call.inDoubt ?? false,
+  });
   if (wait.for.kind !== "user" && wait.for.kind !== "timer") {
     const outcome = await (await batch.ledger()).takeSignal(topicOf(wait.for, call.id), run.user, about);
     if (outcome && wait.for.kind !== "consent") return [endCall(rules, run, call, outcome)];
     if (outcome) return [outcome.status === "ok" ? { type: "call.consented", ...about } : failed(outcome.result)];
   }
-  if (wait.until > batch.now) return [];
+  if ((wait.until ?? 0) > batch.now) return [];
 
   const time = new Date(batch.now).toISOString();
   if (wait.for.kind === "timer")
     return [endCall(rules, run, call, { status: "ok", result: `The time is now ${time}.` })];
-  return [failed(`The wait timed out at ${time}, with no ${wait.for.kind === "user" ? "answer" : wait.for.kind}.`)];
+  const awaited = wait.for.kind === "user" ? "answer" : wait.for.kind;
+  return [{ ...failed(`The wait timed out at ${time}, with no ${awaited}.`), timedOut: true }];
 }

@@ -19,6 +19,7 @@ export interface Head {
   /** The events after the writer's position. */
   unseen: JournalEvent[];
   driver: string | null;
+  channel?: string;
   ledger: Ledger;
 }
 
@@ -46,6 +47,10 @@ export interface Write {
   snapshot?: string;
   /** Replaces the receipt's `result`, where that depended on what the write found. */
   receiptResult?: string;
+  /** When the session's policy is next due, unless the silence that began at `silentSince` ends. */
+  policyTimer?: { due: number; silentSince: number };
+  /** An entry for the audit log, whose target is the session. Staff are named there, and in no journal. */
+  audit?: { actor: string; action: string };
 }
 
 /** Makes a request count once: a second write with the same key is refused with the first one's `result`. */

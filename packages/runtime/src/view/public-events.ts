@@ -6,6 +6,11 @@ export function withoutLinks<Wait extends { url?: string }>(waits: Wait[]): Omit
   return waits.map(({ url: _link, ...wait }) => wait);
 }
 
+/** A run whose child is at work has not started to wait, as far as its client is concerned. */
+export function isWaitingOutside(event: JournalEvent): boolean {
+  return event.type === "run.waiting" && event.for.some(({ kind }) => kind !== "run");
+}
+
 /** What clients are told of a journal event, apart from deltas. The same for every reader, but for what is hidden. */
 export function publicEvents(event: JournalEvent, seesAll: boolean, isDecider = false): PublicEvent[] {
   const { runId } = event;
@@ -20,7 +25,23 @@ export function publicEvents(event: JournalEvent, seesAll: boolean, isDecider = 
 
   switch (event.type) {
     case "run.started":
-      return [{ type: "run.started", runId, ...(event.slow && { slow: true }) }];
+      return event.again ? [] : [{ type: "run.started", runId, parentId: event.parentId, slow: event.slow && true }];
+    case "flow.stepped":
+      return [{ type: "flow.stepped", runId, path: event.path }];
+    case "message.added":
+      return [{ type: "message.added", runId, text: event.text, template: event.template, from: event.from }];
+    case "delivery.failed":
+      return seesAll
+        ? [{ type: "delivery.failed", runId, channel: event.channel, code: event.code, reason: event.reason }]
+        : [];
+    case "session.escalated":
+    case "session.takenOver":
+    case "session.handedBack":
+      return [{ type: event.type, runId }];
+    case "session.handedOff":
+      return [{ type: "session.handedOff", runId, agent: event.agent }];
+    case "session.closed":
+      return [{ type: "session.closed", runId, reason: event.reason, from: event.from }];
     case "run.routed":
       return [{ type: "run.routed", runId, tier: event.tier, by: event.by, why: event.why }];
     case "context.compacted": {
@@ -103,10 +124,13 @@ export function publicEvents(event: JournalEvent, seesAll: boolean, isDecider = 
       return event.type === "call.refused" ? [started(event), finished] : [finished];
     }
     case "run.ended": {
-      const { stopReason, output, data } = event;
-      return [{ type: "run.ended", runId, stopReason, output, data, problem: problemOf(event) }];
+      const { stopReason, output, quiet } = event;
+      // A flow's data is its tools' results.
+      const data = quiet && !seesAll ? undefined : event.data;
+      return [{ type: "run.ended", runId, stopReason, output, data, quiet, problem: problemOf(event) }];
     }
     case "run.waiting":
+      if (!isWaitingOutside(event)) return [];
       return [{ type: "run.waiting", runId, for: isDecider ? withoutLinks(event.for) : event.for }];
     case "approval.requested": {
       const { approvalId, kind, callId, tool, input, summary } = event;

@@ -2,7 +2,7 @@ import type { PublicEvent } from "@arreio/contract";
 import { type Event, type JournalEvent, shownText, textOf } from "@arreio/core";
 import type { Piece } from "../ports/bus.ts";
 import { type Cursor, formatCursor } from "./cursor.ts";
-import { publicEvents } from "./public-events.ts";
+import { isWaitingOutside, publicEvents } from "./public-events.ts";
 
 export interface Viewed {
   id: string;
@@ -74,8 +74,7 @@ export class View {
       if (++cursor.sent > alreadySent) viewed.push({ id: formatCursor(cursor), event: publicEvent });
     }
     const { runId, untilWaiting } = this.#options;
-    this.ended =
-      runId !== undefined && (event.type === "run.ended" || (event.type === "run.waiting" && !!untilWaiting));
+    this.ended = runId !== undefined && (event.type === "run.ended" || (isWaitingOutside(event) && !!untilWaiting));
     return viewed;
   }
 

@@ -29,7 +29,7 @@ export function journalOf(process, { world, db, enqueue }) {
       row.events.push(event);
       if (event.type === "approval.requested") db.approvals.set(event.approvalId, event);
       if (event.type === "approval.decided") db.approvals.delete(event.approvalId);
-      if (event.type === "run.waiting") enqueue({ session, due: event.until });
+      if (event.type === "run.waiting" && event.until !== undefined) enqueue({ session, due: event.until });
     }
     if (driving.type === "claim") {
       row.driver = driving.driver;

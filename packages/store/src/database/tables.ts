@@ -1,6 +1,7 @@
 import type {
   ApprovalKind,
   ApprovalStatus,
+  Author,
   CallStatus,
   Flag,
   Json,
@@ -8,6 +9,7 @@ import type {
   ProposalKind,
   RunKind,
   RunStatus,
+  SessionStatus,
   StopReason,
 } from "@arreio/core";
 import {
@@ -112,6 +114,10 @@ export const sessions = pgTable("sessions", {
   metadata: json("metadata").$type<JsonObject>().notNull(),
   seq: integer("seq").notNull().default(0),
   driver: text("driver"),
+  channel: text("channel"),
+  status: text("status").$type<SessionStatus>().notNull().default("open"),
+  activeAgent: text("active_agent"),
+  closed: json("closed").$type<{ reason: string; from: Author | "user"; at: string }>(),
   createdAt: createdAt(),
 });
 

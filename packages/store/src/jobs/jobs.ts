@@ -73,8 +73,8 @@ export class Jobs {
 
   /** The jobs commit with `tx`, which must be outside any tenant. */
   wake(tx: Transaction, wakeUps: WakeUp[], queue: (typeof WAKE_QUEUES)[number] = "wake"): Promise<void> {
-    const jobs = wakeUps.map(({ session: { tenant, id }, replaces, due, run }) => ({
-      data: { session: { tenant: { id: tenant.id, uid: tenant.uid }, id }, replaces, due, run },
+    const jobs = wakeUps.map(({ session: { tenant, id }, due, ...rest }) => ({
+      data: { session: { tenant: { id: tenant.id, uid: tenant.uid }, id }, due, ...rest },
       startAfter: due === undefined ? undefined : new Date(due),
       group: { id: tenant.uid },
     }));

@@ -1,5 +1,5 @@
 import type { JournalEvent } from "@arreio/core";
-import { type EventRef, type Subscribable, subscribableAs } from "@arreio/runtime";
+import { CHANNELS, concernsChannel, type EventRef, type Subscribable, subscribableAs } from "@arreio/runtime";
 import type { Connection } from "../database/backend.ts";
 import type { SectionTask } from "./jobs.ts";
 
@@ -9,7 +9,6 @@ export interface Subscription {
   name: string;
 }
 
-const FIND = "select type, section, name from subscriptions where type = any($1)";
 const ADD = `
   insert into subscriptions (type, section, name, config_version)
   select type, section, name, $2 from json_to_recordset($1::text::json) as wanted (type text, section text, name text)
@@ -27,13 +26,18 @@ export async function unsubscribe(connection: Connection, section: string, name:
 }
 
 /** The tasks that must commit with these events. */
-export async function tasksFor(connection: Connection, sessionId: string, events: JournalEvent[]) {
-  const types = events.flatMap((event) => subscribableAs(event) ?? []);
-  if (types.length === 0) return [];
-  const subscriptions = (await connection.query(FIND, [types])) as Subscription[];
-  return events.flatMap((event): SectionTask[] =>
+export function tasksFor(
+  subscriptions: Subscription[],
+  channel: string | null,
+  sessionId: string,
+  events: JournalEvent[],
+) {
+  const about = ({ seq }: JournalEvent): EventRef => ({ sessionId, seq });
+  const tasks = events.flatMap((event): SectionTask[] =>
     subscriptions
       .filter(({ type }) => type === subscribableAs(event))
-      .map(({ section, name }) => ({ section, name, data: { sessionId, seq: event.seq } satisfies EventRef })),
+      .map(({ section, name }) => ({ section, name, data: about(event) })),
   );
+  const news = channel !== null && events.findLast(concernsChannel);
+  return news ? [...tasks, { section: CHANNELS, name: channel, data: about(news) }] : tasks;
 }

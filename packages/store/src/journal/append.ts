@@ -1,4 +1,4 @@
-import type { JournalEvent, Run } from "@arreio/core";
+import { foldSession, isSessionEvent, type JournalEvent, NEW_SESSION, type Run, type SessionEvent } from "@arreio/core";
 import type { Write } from "@arreio/runtime";
 import type { Connection } from "../database/backend.ts";
 import { toRows } from "./event-rows.ts";
@@ -17,6 +17,7 @@ const INSERT_APPROVAL = `
   insert into approvals (id, session_id, call_id, kind, user_id, tool, deciders, requested_seq, status)
   values ($1, $2, $3, $4, $5, $6, $7, $8, 'pending')`;
 const UPDATE_APPROVAL = "update approvals set status = $2, decided_seq = $3, decided_by = $4 where id = $1";
+const UPDATE_STATUS = "update sessions set status = $2, closed = $3 where id = $1";
 const AUDIT_ALERT = "insert into audit (actor, action, target, detail) values ('harness', 'security.alert', $1, $2)";
 
 /** Sends a write's events, and what they change in the tables that index the journal. */
@@ -37,13 +38,15 @@ export function append(connection: Connection, sessionId: string, write: Pick<Wr
       connection.query(UPDATE_APPROVAL, [event.approvalId, event.status, event.seq, event.user ?? null]);
     } else if (event.type === "alert.raised") {
       connection.query(AUDIT_ALERT, [event.runId, JSON.stringify({ sessionId, kind: event.kind, rule: event.rule })]);
+    } else if (isSessionEvent(event)) {
+      indexSession(connection, sessionId, event);
     }
   }
 
   // The run that starts goes last, or the index would see two running at once.
   const runs = write.runs.toSorted((a, b) => Number(a.status === "running") - Number(b.status === "running"));
   for (const run of runs) {
-    const own = write.events.filter(({ runId }) => runId === run.id);
+    const own = write.events.filter((event) => event.runId === run.id && !isSessionEvent(event));
     const [first, last] = [own[0], own.at(-1)] as [JournalEvent, JournalEvent];
     const values = runValues(run, last);
     if (first.type !== "input.received") connection.query(UPDATE_RUN, values);
@@ -54,8 +57,25 @@ export function append(connection: Connection, sessionId: string, write: Pick<Wr
         run.kind,
         first.seq,
         new Date(first.at).toISOString(),
-        run.undo?.parent ?? null,
+        run.undo?.parent ?? run.parent?.runId ?? null,
       ]);
+  }
+}
+
+function indexSession(connection: Connection, sessionId: string, event: SessionEvent): void {
+  if (event.type === "session.handedOff") {
+    connection.query("update sessions set active_agent = $2 where id = $1", [sessionId, event.agent]);
+  } else if (event.type.startsWith("session.")) {
+    const closed = event.type === "session.closed" && {
+      reason: event.reason,
+      from: event.from,
+      at: new Date(event.at),
+    };
+    connection.query(UPDATE_STATUS, [
+      sessionId,
+      foldSession(NEW_SESSION, event).status,
+      closed ? JSON.stringify(closed) : null,
+    ]);
   }
 }
 

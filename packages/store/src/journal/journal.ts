@@ -10,6 +10,7 @@ import {
   type Signal,
   type TenantRef,
   type Waiter,
+  type WakeUp,
   type Write,
 } from "@arreio/runtime";
 import { and, between, eq } from "drizzle-orm";
@@ -17,13 +18,17 @@ import type { Database, Transaction } from "../database/database.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
 import { events } from "../database/tables.ts";
 import type { Jobs } from "../jobs/jobs.ts";
-import { tasksFor } from "../jobs/subscriptions.ts";
+import { type Subscription, tasksFor } from "../jobs/subscriptions.ts";
 import { append } from "./append.ts";
 import { fromRows } from "./event-rows.ts";
 import { findWaiter, keepSignal, PostgresLedger } from "./ledger.ts";
 import { readSnapshot, storeSnapshot } from "./snapshots.ts";
 
-const LOCK = "select seq, driver, rewritten_seq as rewritten from sessions where id = $1 for no key update";
+/** The tenant's subscriptions come along, which spares most writes a second trip. */
+const LOCK = `
+  select seq, driver, channel, rewritten_seq as rewritten, (select json_agg(s) from subscriptions s) as subscriptions
+  from sessions where id = $1 for no key update`;
+const AUDIT = "insert into audit (actor, action, target, detail) values ($1, $2, $3, '{}')";
 const MOVE_HEAD = "update sessions set seq = $2, driver = $3 where id = $1";
 const TAKE_LEASE = `
   insert into arreio.leases (session_id, tenant_id, tenant_uid, driver) values ($1, $2, $3, $4)
@@ -31,7 +36,13 @@ const TAKE_LEASE = `
 const DROP_LEASE = "delete from arreio.leases where session_id = $1";
 const NUDGE = "update arreio.leases set nudged = true where session_id = $1";
 
-type Locked = { seq: number; driver: string | null; rewritten: number };
+type Locked = {
+  seq: number;
+  driver: string | null;
+  channel: string | null;
+  rewritten: number;
+  subscriptions: Subscription[] | null;
+};
 
 class Found {
   readonly waiter: Waiter;
@@ -69,9 +80,11 @@ export class PostgresJournal implements Journal {
         stored,
         unseen,
         driver: head.driver,
+        channel: head.channel ?? undefined,
         ledger: new PostgresLedger(tx.connection, session.id),
       });
       append(tx.connection, session.id, write);
+      if (write.audit) tx.connection.query(AUDIT, [write.audit.actor, write.audit.action, session.id]);
       if (write.snapshot) storeSnapshot(tx.connection, session.id, write.snapshot);
       if (write.receiptResult !== undefined) amendReceipt(tx, receipt, write.receiptResult);
 
@@ -79,7 +92,7 @@ export class PostgresJournal implements Journal {
       if (write.events.length > 0 || driver !== head.driver) {
         tx.connection.query(MOVE_HEAD, [session.id, head.seq + write.events.length, driver]);
       }
-      await this.#leaveWakeUps(tx, session, write, head.driver);
+      await this.#leaveWakeUps(tx, session, write, head);
     });
   }
 
@@ -110,9 +123,13 @@ export class PostgresJournal implements Journal {
     return new Map(rows as [string, number][]);
   }
 
-  async #leaveWakeUps(tx: Transaction, session: SessionRef, { driving, events }: Write, before: string | null) {
-    const timers = events.flatMap((event) => (event.type === "run.waiting" ? { session, due: event.until } : []));
-    const tasks = await tasksFor(tx.connection, session.id, events);
+  async #leaveWakeUps(tx: Transaction, session: SessionRef, { driving, events, policyTimer }: Write, head: Locked) {
+    const { driver: before, channel, subscriptions } = head;
+    const timers: WakeUp[] = events.flatMap((event) =>
+      event.type === "run.waiting" && event.until !== undefined ? { session, due: event.until } : [],
+    );
+    if (policyTimer) timers.push({ session, ...policyTimer });
+    const tasks = tasksFor(subscriptions ?? [], channel, session.id, events);
     if (driving.type === "unchanged" && timers.length === 0 && tasks.length === 0) return;
     tx.leave();
     await this.#jobs.addTasks(tx, session.tenant, tasks);

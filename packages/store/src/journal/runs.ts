@@ -1,6 +1,6 @@
-import { type Event, type Message, messagesOf, type RunStatus, SPOKEN } from "@arreio/core";
+import { type Event, type Message, messagesByRun, type RunStatus, SPOKEN } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type TenantRef } from "@arreio/runtime";
-import { and, between, desc, eq, getTableColumns, gte, inArray, lt, or, type SQL, sql } from "drizzle-orm";
+import { and, between, desc, eq, getTableColumns, gte, inArray, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import type { Database, Transaction } from "../database/database.ts";
 import { events, runs, sessions } from "../database/tables.ts";
 import { eventsAt, fromRows } from "./event-rows.ts";
@@ -49,7 +49,7 @@ export class Runs {
     return this.#select(tenant, where, sql`${runs.firstSeq}`, limit);
   }
 
-  /** What was said in up to `limit` runs, starting with the one whose input is at `seq` or after, keyed by that `seq`. */
+  /** What was said in and between up to `limit` runs, from `seq` on. Each run's is keyed by the `seq` of its input. */
   messages(
     tenant: TenantRef,
     sessionId: string,
@@ -60,10 +60,13 @@ export class Runs {
       const chosen = await orm
         .select()
         .from(runs)
-        .where(and(eq(runs.sessionId, sessionId), gte(runs.firstSeq, seq)))
+        .where(
+          and(eq(runs.sessionId, sessionId), gte(runs.firstSeq, seq), or(isNull(runs.parentId), eq(runs.kind, "undo"))),
+        )
         .orderBy(runs.firstSeq)
         .limit(limit);
-      const last = Math.max(1, ...chosen.map((run) => (run.status === "ended" ? run.lastSeq : MAX_SEQ)));
+      const lastChosen = chosen.length < limit ? MAX_SEQ : (chosen.at(-1)?.firstSeq ?? 0);
+      const last = Math.max(lastChosen, ...chosen.map((run) => (run.status === "ended" ? run.lastSeq : MAX_SEQ)));
       // A run's end may take its text from the step before it.
       const beforeEnd = inArray(
         events.seq,
@@ -82,9 +85,18 @@ export class Runs {
         .orderBy(events.seq);
 
       const read = fromRows(rows);
-      const inherited = read.filter(({ type }) => type === "session.forked");
-      const own = chosen.map(({ id, firstSeq }) => [firstSeq, read.filter(({ runId }) => runId === id)] as const);
-      return [[1, inherited] as const, ...own].map(([first, said]) => [first, messagesOf(said)]);
+      const said = messagesByRun(read);
+      const alone = read.filter(
+        (event) =>
+          event.type === "session.forked" ||
+          (event.type === "message.added" && event.from !== "flow" && event.seq < lastChosen),
+      );
+      return [
+        ...alone.map(({ seq, runId }) => [seq, runId] as const),
+        ...chosen.map(({ firstSeq, id }) => [firstSeq, id] as const),
+      ]
+        .sort(([a], [b]) => a - b)
+        .map(([first, id]) => [first, said.get(id) ?? []]);
     });
   }
 

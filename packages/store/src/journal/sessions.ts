@@ -1,6 +1,6 @@
-import type { JournalEvent, JsonObject } from "@arreio/core";
+import type { JournalEvent, JsonObject, SessionStatus } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type Receipt, type TenantRef } from "@arreio/runtime";
-import { and, desc, eq, inArray, lt } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, or } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Database, Transaction } from "../database/database.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
@@ -12,7 +12,8 @@ const MAX_CACHED_OWNERS = 20_000;
 
 const ADD_USER = "insert into users (id) values ($1) on conflict do nothing";
 const ADD_SESSION = `
-  insert into sessions (id, user_id, agent, external_id, metadata, created_at, seq) values ($1, $2, $3, $4, $5, $6, $7)`;
+  insert into sessions (id, user_id, agent, external_id, metadata, created_at, seq, channel)
+  values ($1, $2, $3, $4, $5, $6, $7, $8)`;
 const ANYTHING_OPEN = `
   select from runs where session_id = $1 and status <> 'ended'
   union all select from approvals where session_id = $1 and status = 'pending' limit 1`;
@@ -20,7 +21,12 @@ const ANYTHING_OPEN = `
 export type SessionRow = Omit<typeof sessions.$inferSelect, "driver">;
 /** What never changes about a session. */
 export type SessionOwner = Pick<SessionRow, "id" | "user" | "agent">;
-export type NewSession = SessionOwner & { externalId?: string; metadata: JsonObject; fork?: JournalEvent };
+export type NewSession = SessionOwner & {
+  externalId?: string;
+  metadata: JsonObject;
+  channel?: string;
+  fork?: JournalEvent;
+};
 
 /** The user has a session of another agent under this `externalId`, or has one at all where a fork was asked for. */
 export class ExternalIdTaken extends Error {}
@@ -29,6 +35,9 @@ export interface SessionFilter {
   user?: string;
   agent?: string;
   externalId?: string;
+  sessionStatus?: SessionStatus;
+  /** Only those that were opened with one of these agents, or have been handed to one. */
+  agents?: string[];
 }
 
 export class Sessions {
@@ -41,8 +50,15 @@ export class Sessions {
 
   /** Returns the user's existing session if one has that `externalId`, and the new one otherwise. */
   async create(tenant: TenantRef, session: NewSession, receipt?: Receipt): Promise<SessionRow> {
-    const { id, user, agent, externalId = null, metadata, fork } = session;
-    const created = { id, user, agent, externalId, metadata, seq: fork ? 1 : 0, createdAt: new Date() };
+    const { id, user, agent, externalId = null, metadata, channel = null, fork } = session;
+    const fresh = {
+      status: "open",
+      activeAgent: null,
+      closed: null,
+      seq: fork ? 1 : 0,
+      createdAt: new Date(),
+    } as const;
+    const created = { id, user, agent, externalId, metadata, channel, ...fresh };
     const values = [
       id,
       user,
@@ -51,6 +67,7 @@ export class Sessions {
       JSON.stringify(metadata),
       created.createdAt.toISOString(),
       created.seq,
+      channel,
     ];
 
     const row = await this.#db.inTenant(tenant, async (tx) => {
@@ -136,8 +153,10 @@ async function whatWasDone({ orm }: Transaction, sessionId: string) {
   };
 }
 
-export function matching({ user, agent, externalId }: SessionFilter) {
+export function matching({ user, agent, externalId, sessionStatus, agents }: SessionFilter) {
   return and(
+    sessionStatus && eq(sessions.status, sessionStatus),
+    agents && or(inArray(sessions.agent, agents), inArray(sessions.activeAgent, agents)),
     user === undefined ? undefined : eq(sessions.user, user),
     agent === undefined ? undefined : eq(sessions.agent, agent),
     externalId === undefined ? undefined : eq(sessions.externalId, JSON.stringify(externalId)),

@@ -1,24 +1,15 @@
-import {
-  message,
-  newFork,
-  newSession,
-  page,
-  pageQuery,
-  type Session,
-  session,
-  sessionTools,
-  userId,
-} from "@arreio/contract";
-import { inheritance, mayUseAgent, name } from "@arreio/core";
+import { message, newFork, newSession, page, pageQuery, session, sessionTools, userId } from "@arreio/contract";
+import { inheritance, mayUseAgent, name, SESSION_STATUSES } from "@arreio/core";
 import { forbidden, invalidField, pageOf, pageRequest, publicPage, Refusal, readEvents, UUID } from "@arreio/runtime";
 import type { NewSession, SessionRow } from "@arreio/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { v7 } from "uuid";
+import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, userRequired, visibleTo } from "../access.ts";
 import { once } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
-import { idParams, ownedSession, readableSession } from "../owned.ts";
+import { idParams, ownedSession, presentSession, readableSession, staffedAgents } from "../owned.ts";
 import { rateRefusal } from "../rate.ts";
 import { disconnected } from "../sse.ts";
 
@@ -39,7 +30,7 @@ export function sessionRoutes(app: App, services: Services): void {
     });
     return reply
       .code(row && row.id !== wanted.id ? 200 : 201)
-      .send(present(row ?? (await ownedSession(services, caller, id))));
+      .send(presentSession(row ?? (await ownedSession(services, caller, id))));
   }
 
   app.post(
@@ -113,23 +104,29 @@ export function sessionRoutes(app: App, services: Services): void {
     user: userId.optional(),
     agent: name.optional(),
     externalId: newSession.shape.externalId,
+    status: z
+      .enum(SESSION_STATUSES)
+      .describe("With escalated or taken_over, staff get their agents' sessions.")
+      .optional(),
   });
   app.get(
     "/sessions",
     { config, schema: { tags, summary: "List sessions, newest first", querystring, response: { 200: page(session) } } },
     async ({ caller, query }) => {
-      const filter = { ...query, ...visibleTo(caller) };
+      const agents = query.status === "escalated" || query.status === "taken_over" ? staffedAgents(caller) : [];
+      const visible = agents.length > 0 && !caller.isAdmin ? { agents } : visibleTo(caller);
+      const filter = { ...query, sessionStatus: query.status, ...visible };
       const asksForOthers =
         (query.user ?? filter.user) !== filter.user || (query.agent ?? filter.agent) !== filter.agent;
       if (asksForOthers) return { data: [], nextCursor: null };
-      return publicPage(await store.sessions.list(caller.tenant, filter, pageRequest(query, UUID)), present);
+      return publicPage(await store.sessions.list(caller.tenant, filter, pageRequest(query, UUID)), presentSession);
     },
   );
 
   app.get(
     "/sessions/:id",
     { config, schema: { tags, summary: "Read a session", params, response: { 200: session } } },
-    async ({ caller, params }) => present(await readableSession(services, caller, params.id)),
+    async ({ caller, params }) => presentSession(await readableSession(services, caller, params.id)),
   );
 
   app.delete(
@@ -186,15 +183,11 @@ export function sessionRoutes(app: App, services: Services): void {
       if (waitMs !== undefined) throw rateRefusal(reply, waitMs, "made too many queries");
       const { tools, ...others } = await services.runtime.tools(
         { tenant, id: session.id },
-        session,
+        { user: session.user, agent: session.activeAgent ?? session.agent },
         disconnected(reply),
       );
       const data = tools.map(({ name, description, effect }) => ({ name, description, effect }));
       return { data, nextCursor: null, ...(caller.isAdmin && others) };
     },
   );
-}
-
-function present({ id, agent, user, externalId, metadata, createdAt }: SessionRow): Session {
-  return { id, agent, user, status: "open", externalId, metadata, createdAt: createdAt.toISOString() };
 }
