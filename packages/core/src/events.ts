@@ -171,9 +171,9 @@ interface Bodies {
   "run.routed": Partial<Spent> & { tier: Tier; model: string; by: Router; why: string };
   /**
    * `until` is the nearest deadline, when a timer wakes the run if nothing has before. `for` ends with what the run's
-   * child waits for, and so is said again when that changes.
+   * child waits for, and so is said again when that changes. `goesOn`: because the child has stopped waiting.
    */
-  "run.waiting": { for: WaitingFor[]; until?: number };
+  "run.waiting": { for: WaitingFor[]; until?: number; goesOn?: true };
   /** Something that it waited for has happened, and the run queues for its session again. */
   "run.woken": object;
   /** A driver takes the run up again: after a wait, or from another driver, with `cutStep` inside a model call. */

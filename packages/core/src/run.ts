@@ -1,6 +1,5 @@
 import { type Call, callsOf, changeCall } from "./calls.ts";
 import type { Member } from "./config/groups.ts";
-import type { History } from "./context/history.ts";
 import { digest } from "./digest.ts";
 import { type Effects, trackEffects } from "./effects.ts";
 import { type Event, type Parent, type Spent, shownText, type WaitingFor } from "./events.ts";
@@ -23,8 +22,6 @@ export interface Run {
   tier?: Tier;
   undo?: Event<"input.received">["undo"];
   parent?: Parent;
-  /** A sub-agent's own. */
-  history?: History;
   /** A flow's tool and arguments, the step that it has come to, and the results that it has kept. */
   flow?: { tool: string; input: JsonObject; path?: string; kept: JsonObject };
   status: RunStatus;

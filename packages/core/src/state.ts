@@ -21,19 +21,28 @@ export interface State {
   /** Pending approvals. One about an outcome outlives its run. */
   approvals: readonly Event<"approval.requested">[];
   history: History;
+  /** Those of sub-agents, by their runs, until they end. */
+  histories: Readonly<Record<string, History>>;
 }
 
-export const EMPTY_STATE: State = { seq: 0, session: NEW_SESSION, runs: [], approvals: [], history: EMPTY_HISTORY };
+export const EMPTY_STATE: State = {
+  seq: 0,
+  session: NEW_SESSION,
+  runs: [],
+  approvals: [],
+  history: EMPTY_HISTORY,
+  histories: {},
+};
 
 export function findRun(state: State, runId: string): Run | undefined {
   return state.runs.find((run) => run.id === runId);
 }
 
 /** What a run's model is shown. A sub-agent has a history of its own, and shares what came into the session. */
-export function historyOf({ history }: Pick<State, "history">, run: Run): History {
+export function historyOf({ history, histories }: State, run: Run): History {
   if (!run.parent) return history;
   const { members, files, untrusted } = history;
-  return { ...(run.history ?? EMPTY_HISTORY), members, files, untrusted };
+  return { ...(histories[run.id] ?? EMPTY_HISTORY), members, files, untrusted };
 }
 
 export function fold(before: State, event: Event): State {
@@ -59,13 +68,15 @@ function foldIntoRun(state: State, event: RunEvent): State {
   if (!before) throw new Error(`Event ${event.type} names run ${event.runId}, which is not open.`);
 
   const history = noteOutside(state.history, event, before);
-  const shown = historyOf({ history }, before);
+  const shown = historyOf({ ...state, history }, before);
   const after = inherit(foldRun(before, event), event, shown);
-  const withRun = (changed: Run) => state.runs.map((run) => (run === before ? changed : run));
-  if (!before.parent)
-    return { ...state, runs: withRun(after), history: record(shown, event, state.seq, before, after) };
-  const own = before.kind === "agent" ? record(shown, event, state.seq, before, after) : undefined;
-  return { ...state, runs: withRun({ ...after, history: own }), history };
+  const runs = state.runs.map((run) => (run === before ? after : run));
+  const recorded = () => record(shown, event, state.seq, before, after);
+  if (!before.parent) return { ...state, runs, history: recorded() };
+
+  const { [before.id]: _, ...others } = state.histories;
+  const isRead = after.kind === "agent" && after.status !== "ended";
+  return { ...state, runs, history, histories: isRead ? { ...others, [before.id]: recorded() } : others };
 }
 
 /** What a run takes from its session, so that no event has to repeat it. */

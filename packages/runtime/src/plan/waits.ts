@@ -56,7 +56,8 @@ export function showWaitsAbove(batch: Batch, run: Run, waits: readonly WaitingFo
   const own = parent.calls.flatMap((call) => waitsOf(call, batch.now)).map(({ until: _, ...wait }) => wait);
   const all = [...own, ...waits];
   if (canonicalJson(all) === canonicalJson([...(parent.waitingFor ?? [])])) return;
-  batch.add({ type: "run.waiting", runId: parent.id, for: all, until: parent.until });
+  const goesOn = all.every(({ kind }) => kind === "run") || undefined;
+  batch.add({ type: "run.waiting", runId: parent.id, for: all, until: parent.until, goesOn });
   showWaitsAbove(batch, parent, all);
 }
 

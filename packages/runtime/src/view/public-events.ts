@@ -130,7 +130,7 @@ export function publicEvents(event: JournalEvent, seesAll: boolean, isDecider = 
       return [{ type: "run.ended", runId, stopReason, output, data, quiet, problem: problemOf(event) }];
     }
     case "run.waiting":
-      if (!isWaitingOutside(event)) return [];
+      if (!isWaitingOutside(event)) return event.goesOn ? [{ type: "run.resumed", runId }] : [];
       return [{ type: "run.waiting", runId, for: isDecider ? withoutLinks(event.for) : event.for }];
     case "approval.requested": {
       const { approvalId, kind, callId, tool, input, summary } = event;

@@ -19,6 +19,8 @@ export class Conversation extends EventEmitter {
   readonly #sessionId: string;
   readonly #screen: Screen;
   readonly #transcripts = new Map<string, Transcript>();
+  /** The run that the user started, for each child run. It shows the child's waits and its outcome. */
+  readonly #roots = new Map<string, string>();
   readonly #moving = new Set<string>();
   /** The runs that have rested since the user's last line. */
   readonly #rested = new Set<string>();
@@ -44,6 +46,7 @@ export class Conversation extends EventEmitter {
     let answer = "";
     for await (const event of this.#client.sessions.events(this.#sessionId)) {
       this.#cursor = event.id;
+      if (this.#isOfChild(event)) continue;
       if (event.type === "run.ended") answer = event.output;
       if (event.type.startsWith("run.")) latest.set(event.runId, event);
     }
@@ -54,6 +57,10 @@ export class Conversation extends EventEmitter {
 
   async watch(signal: AbortSignal): Promise<void> {
     for await (const event of this.#client.sessions.follow(this.#sessionId, { cursor: this.#cursor, signal })) {
+      if (this.#isOfChild(event)) {
+        if (/^(tool|approval)\./.test(event.type)) new Transcript(this.#screen).show(event);
+        continue;
+      }
       const transcript = this.#transcripts.get(event.runId) ?? new Transcript(this.#screen);
       this.#transcripts.set(event.runId, transcript);
       transcript.show(event);
@@ -67,13 +74,20 @@ export class Conversation extends EventEmitter {
   /** `act` returns the run that it set going, if any. This resolves once that, and all that follows from it, rests. */
   async turn(act: () => Promise<string | undefined>): Promise<void> {
     this.#rested.clear();
-    const runId = await act();
+    const woken = await act();
+    const runId = woken && (this.#roots.get(woken) ?? woken);
     if (runId !== undefined && !this.#rested.has(runId)) this.#moving.add(runId);
     await this.untilQuiet();
   }
 
   async untilQuiet(): Promise<void> {
     if (!this.quiet) await once(this, "quiet");
+  }
+
+  #isOfChild(event: ListedEvent): boolean {
+    if (event.type === "run.started" && event.parentId)
+      this.#roots.set(event.runId, this.#roots.get(event.parentId) ?? event.parentId);
+    return this.#roots.has(event.runId);
   }
 
   async #track(event: ListedEvent): Promise<void> {
@@ -105,8 +119,8 @@ export class Conversation extends EventEmitter {
     const run = await this.#owner.runs.get(runId).catch(() => undefined);
     if (run?.error) this.#screen.remark(run.error);
     // An automatic undo is committed with the failure, and its report belongs to this answer.
-    for await (const { id, parentId } of this.#client.sessions.runs(this.#sessionId)) {
-      if (parentId !== runId) continue;
+    for await (const { id, kind, parentId } of this.#client.sessions.runs(this.#sessionId)) {
+      if (kind !== "undo" || parentId !== runId) continue;
       this.#screen.remark("Undoing what the run did");
       this.#moving.add(id);
     }

@@ -51,6 +51,21 @@ export class Transcript {
       case "approval.decided":
         this.#remark(`Approval ${event.approvalId}: ${event.status}`);
         return;
+      case "message.added":
+        this.#screen.say(`${plain(event.text || `(${event.template?.name})`)}\n`);
+        return;
+      case "session.handedOff":
+        this.#remark(`Handed to ${event.agent}`);
+        return;
+      case "session.takenOver":
+        this.#remark("A person has taken over");
+        return;
+      case "session.handedBack":
+        this.#remark("The agent is back");
+        return;
+      case "session.closed":
+        this.#remark(`The session was closed: ${event.reason}`);
+        return;
       case "attachment.read":
         if (event.error) this.#remark(`${event.name} could not be read: ${event.error}`);
         return;
@@ -68,7 +83,7 @@ export class Transcript {
         // A run that stops early may end with a notice, which no step said.
         const { output, stopReason, problem } = event;
         this.#finish(output.startsWith(this.#lastSaid) ? output.slice(this.#lastSaid.length).trim() : output);
-        if (stopReason !== "completed") this.#remark(`The run ended: ${stopReason}`);
+        if (stopReason !== "completed" && !event.quiet) this.#remark(`The run ended: ${stopReason}`);
         if (problem) this.#remark(problem.suggestion);
       }
     }

@@ -33,6 +33,7 @@ export class Waits {
   async begin(runId: string, waits: WaitingFor): Promise<void> {
     const own: Approval[] = [];
     for (const { kind, id, question, url } of waits) {
+      if (kind === "run") continue;
       const approval = kind === "approval" ? await this.#toConfirm(id) : undefined;
       if (approval) own.push(approval);
       if (question) this.#screen.say(`${plain(question)}\n`);
