@@ -9,6 +9,7 @@ import type { Run } from "./run.ts";
 import type { Awaited } from "./words.ts";
 
 const LONGEST_WAIT_MS = durationMs("90d");
+const MAX_OUTCOME_WAIT_MS = durationMs("72h");
 const WITH_OFFSET = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/;
 /** Branches after which the flow ends. */
 const DETOURS = ["rejected", "expired"] as const;
@@ -108,9 +109,10 @@ function endingOf({ outcome, approval, failure }: Call): Ending {
 }
 
 /** A flow neither builds on a call that may not have happened, nor undoes around one that may have. It waits to be told. */
-export function unsettledOutcome({ calls: [call] }: Run): string | undefined {
+export function unsettledOutcome({ calls: [call] }: Run): { id: string; tool: string; until: number } | undefined {
   const { request, decision } = call?.approval ?? {};
-  return request?.kind === "outcome" && !decision ? request.approvalId : undefined;
+  if (request?.kind !== "outcome" || decision) return undefined;
+  return { id: request.approvalId, tool: request.tool, until: request.at + MAX_OUTCOME_WAIT_MS };
 }
 
 function stepAt(steps: Step[], path: string): Step | undefined {

@@ -22,6 +22,8 @@ export interface Stop {
   /** In place of what the model said. */
   output?: string;
   data?: Json;
+  /** What it did stays, even if it would undo itself. */
+  stands?: true;
 }
 
 export type Notices = Partial<Record<Exclude<StopReason, "completed">, string>>;

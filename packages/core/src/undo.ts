@@ -24,8 +24,8 @@ export function undoInput(
   return { type: "input.received", runId, kind: "undo", agent: run.agent, user: run.user, text: "", undo };
 }
 
-export function undoesItself({ start }: Run, reason: StopReason): boolean {
-  return start?.onFailure === "undo" && FAILURES.includes(reason);
+export function undoesItself({ start }: Run, { reason, stands }: { reason: StopReason; stands?: true }): boolean {
+  return start?.onFailure === "undo" && !stands && FAILURES.includes(reason);
 }
 
 /** One call for each effect, the last effect first. */

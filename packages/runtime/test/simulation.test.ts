@@ -31,6 +31,8 @@ const PATHS = [
   ...["call.finished unknown", "reconciled ok", "reconciled error", "call.unreconciled", "repeat under the same key"],
   ...["signal woke a run", "signal kept", "callback woke a run", "callback came late"],
   ...["attachment.read", "context.recalled", "asked after text from outside"],
+  ...["flow at depth 1", "undo at depth 1", "agent at depth 1", "agent at depth 2"].map((child) => `child ${child}`),
+  ...["run.handedOff", "session.takenOver", "message.added from flow", "message.added from policy"],
   ...["input.received undo", "undone", "once value used again after an undo"],
   ...["completed", "cancelled", "failed", "timeout", "blocked", "escalated", "max_steps", "budget_exceeded"].map(
     (reason) => `run.ended ${reason}`,

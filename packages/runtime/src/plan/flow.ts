@@ -26,8 +26,14 @@ const WAIT = "(wait)";
 export async function stepFlow(batch: Batch, rules: Rules, run: Run): Promise<Action | undefined> {
   const { pinned, present } = rules;
   const runId = run.id;
-  const approvalId = unsettledOutcome(run);
-  if (approvalId) return holdUntil(batch, rules, run, [{ kind: "approval", id: approvalId }]);
+  const stop = (how: Stop) => stopRun(batch, rules, batch.run(runId), how);
+  const unsettled = unsettledOutcome(run);
+  if (unsettled) {
+    const { id, tool, until } = unsettled;
+    if (until > batch.now) return holdUntil(batch, rules, run, [{ kind: "approval", id, until }]);
+    const error = `Nobody has said whether ${tool} happened, so nothing was undone. Do not repeat it.`;
+    return stop({ reason: "failed", error, output: "", stands: true });
+  }
 
   const { steps = [] } = pinned.tools.get(run.flow?.tool ?? "") ?? {};
   const { path, kept, replies, move } = advance(steps, run, withNow(scopeOf(present), present), batch.now);
@@ -35,7 +41,6 @@ export async function stepFlow(batch: Batch, rules: Rules, run: Run): Promise<Ac
   if (move.type === "call" && move.tool === ASK_USER && batch.state.session.status !== "open")
     return holdUntil(batch, rules, run, [{ kind: "user", id: runId }]);
   batch.add({ type: "flow.stepped", runId, path, kept });
-  const stop = (how: Stop) => stopRun(batch, rules, batch.run(runId), how);
 
   // A reply can hold what a model or a tool wrote.
   const { text, blocked } = screen(outputRules(rules), replies.join("\n\n"));

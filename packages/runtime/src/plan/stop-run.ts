@@ -53,7 +53,7 @@ export async function stopRun(
 
   const spent = batch.run(id);
   const undo =
-    undoesItself(run, stop.reason) && undoInput(run, batch.newId(), "onFailure", run.parent && failureOf(run, ended));
+    undoesItself(run, stop) && undoInput(run, batch.newId(), "onFailure", run.parent && failureOf(run, ended));
   chargeParent(batch, spent, Boolean(undo));
   // The call that waited for a child then waits for its undo, and so learns what stands.
   if (undo) batch.add({ ...undo, parent: run.parent });

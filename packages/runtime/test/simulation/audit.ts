@@ -1,5 +1,5 @@
 import { STOP_REASONS } from "@arreio/core";
-import { STEP_USD, TOOLS } from "./tenant.ts";
+import { ERRAND, STEP_USD, TOOLS } from "./tenant.ts";
 
 // The oracles that compare the journal with what everyone outside saw, once all is quiet.
 
@@ -7,16 +7,28 @@ export function audit({ world, db, people, target }) {
   const all = [...db.sessions.values()].flatMap(({ events, user }) => events.map((event) => ({ user, ...event })));
   const ofType = (...types) => all.filter(({ type }) => types.includes(type));
 
-  for (const { runId } of ofType("input.received")) {
+  const endOf = (runId) => ofType("run.ended").find((event) => event.runId === runId);
+  const rootOf = (runId) => ofType("input.received").find((event) => event.runId === runId).parent?.root ?? runId;
+
+  for (const { runId, kind, parent } of ofType("input.received")) {
     const [end, ...more] = ofType("run.ended").filter((event) => event.runId === runId);
-    const sound = STOP_REASONS.includes(end?.stopReason) && end.output.trim() !== "" && more.length === 0;
+    const sound =
+      STOP_REASONS.includes(end?.stopReason) && (end.quiet || end.output.trim() !== "") && more.length === 0;
     world.check(sound, "every run ends once, with a reason and an output", runId);
+    if (parent && kind !== "undo")
+      world.check(end.seq < endOf(parent.runId).seq, "a child ends before its parent", runId);
+    if (kind !== "flow") continue;
+    const made = ofType("calls.planned").flatMap((event) => (event.runId === runId ? event.calls[0].tool : []));
+    const written = ERRAND.flatMap(({ call = "(wait)", reply }) => (reply ? [] : call));
+    world.check(`${made}` === `${written.slice(0, made.length)}`, "a flow takes each step once, in order", runId);
   }
 
   for (const { text, placed } of people.messages) {
     const found = ofType("input.received", "input.added").filter((event) => event.text === text && !event.movedFrom);
     const [input] = found;
-    const kept = placed ? found.length === 1 && input.runId === placed.runId && input.seq === placed.seq : !input;
+    const kept = placed
+      ? found.length === 1 && rootOf(input.runId) === placed.runId && input.seq === placed.seq
+      : !input;
     world.check(kept, "a message is kept once if it was accepted, and only then", text);
     if (input?.type !== "input.added" || input.answers) continue;
     const read = ofType("step.started").some(({ runId, seq }) => runId === input.runId && seq > input.seq);

@@ -23,7 +23,8 @@ export function journalOf(process, { world, db, enqueue }) {
     await process.hop();
   }
 
-  function land(session, { events, driving }) {
+  function land(session, { events, driving, policyTimer }) {
+    if (policyTimer) enqueue({ session, ...policyTimer });
     const row = db.sessions.get(session.id);
     for (const event of events) {
       row.events.push(event);

@@ -34,6 +34,7 @@ export class Models {
     this.#favourites = Array.from({ length: world.between(2, 5) }, () => world.pick(OFFERED));
     // One brings text from outside, and the other has an `unless` for that to end. Chance seldom pairs them.
     if (world.chance(0.1)) this.#favourites = ["render", "refund"];
+    else if (world.chance(0.15)) this.#favourites.push("errand", "consult");
     this.#vagueness = world.pick([0.1, 0.1, 0.1, 0.8]);
     this.#wordy = world.chance(0.1);
   }
@@ -80,7 +81,8 @@ export class Models {
   #newCall() {
     const world = this.#world;
     const name = world.fault("tool invented", 0.02) ? "annul" : world.pick(this.#favourites);
-    const input = JSON.stringify({ order: world.pick(ORDERS), amount: world.pick([5, 50, 500]) });
+    const order = { order: world.pick(ORDERS), amount: world.pick([5, 50, 500]) };
+    const input = JSON.stringify({ consult: { task: "Look into it." }, transfer: {} }[name] ?? order);
     return { type: "call", id: "repeats", name, arguments: world.fault("bad arguments", 0.02) ? "{" : input };
   }
 }

@@ -61,6 +61,12 @@ export class People {
     this.signals.push(signal);
   }
 
+  async takeOverForAWhile({ ref, user, agent }) {
+    await this.#request((runtime) => runtime.takeOver(ref, { user, agent }, "staff"));
+    await this.world.sleep(this.world.between(0, 10_000));
+    await this.#request((runtime) => runtime.handBack(ref, { user, agent }, "staff"));
+  }
+
   changeSomething() {
     const { world, tenant, target } = this;
     world.pick([

@@ -49,6 +49,7 @@ export async function simulate(seed) {
     for (let left = world.between(2, 6); left > 0; left--) people.later(() => people.say(world.pick(sessions)));
     if (world.chance(0.3)) people.later(() => people.signal());
     if (world.chance(0.4)) people.later(() => people.changeSomething());
+    if (world.chance(0.1)) people.later(() => people.takeOverForAWhile(world.pick(sessions)));
     await world.sleep(STORM_MS);
     world.stormy = false;
     await settle();

@@ -1,4 +1,4 @@
-import { BUILT_IN, compileConfig, configSchema, toolBase } from "@arreio/core";
+import { BUILT_IN, compileConfig, configSchema, HARNESS_TOOLS, toolBase } from "@arreio/core";
 
 export const TENANT = { id: "acme", uid: "acme" };
 export const USERS = ["ana", "bo"];
@@ -49,8 +49,25 @@ export const TOOLS = {
   release: { ...write, idempotent: true },
   annul: write,
 };
+const order = { order: { expr: "input.order" }, amount: { expr: "input.amount" } };
+export const ERRAND = [
+  { call: "book", input: order },
+  { reply: "Booked." },
+  { call: "invoice", input: order },
+  { call: "pay", input: order, expired: [{ reply: "Too late." }] },
+  { wait: { for: "2s" } },
+  { call: "email", input: order },
+];
+/** These reach no target. */
+export const HARNESS = {
+  errand: { type: "flow", input: { type: "object" }, steps: ERRAND },
+  consult: { type: "delegate", agent: "undoer" },
+  transfer: { type: "handoff", agent: "helper" },
+};
 /** What the model is offered. */
-export const OFFERED = Object.keys(TOOLS).filter((name) => !["find", "balance", "release", "annul"].includes(name));
+export const OFFERED = Object.keys({ ...TOOLS, ...HARNESS }).filter(
+  (name) => !["find", "balance", "release", "annul"].includes(name),
+);
 /** All that the role `viewer` grants. A `clerk` has every tool. */
 const VIEWERS_TOOLS = ["read", "ask_user", "sleep", "wait_for_signal", "book"];
 
@@ -73,7 +90,7 @@ const document = configSchema([toolBase]).parse({
   },
   budgets: { tenant: { dailyUsd: 1_000 } },
   agents: {
-    helper: agent,
+    helper: { ...agent, policy: { followUps: [{ after: "20s", text: "Still there?" }] } },
     undoer: { ...agent, onFailure: "undo", context: { keepTurns: 1, maxTokens: 1_200 } },
     hasty: { ...agent, onFailure: "undo", limits: { steps: 3, time: "3s", costUsd: 0.03 } },
     thorough: {
@@ -94,6 +111,8 @@ const document = configSchema([toolBase]).parse({
   flags: { email: true, routing: true },
 });
 const tools = Object.fromEntries(Object.entries(TOOLS).map(([name, tool]) => [name, parseTool(name, tool)]));
+for (const [name, tool] of Object.entries(HARNESS))
+  tools[name] = HARNESS_TOOLS[tool.type].parse({ description: name, ...tool });
 const config = compileConfig(1, document, { tools, models: {}, cost: () => STEP_USD * 2 });
 
 /** The tenant's roles and flags, with all that they have ever been. */

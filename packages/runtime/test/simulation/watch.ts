@@ -10,6 +10,7 @@ export function watch({ world, db, tenant, target }) {
   const running = new Map();
   /** For each call, the driver that committed its last intent, until a request has left on it. */
   const intents = new Map();
+  const taken = new Set();
   const askedAt = new Map();
 
   db.watchers.push((row, { events, driving }, { process, driver }) => {
@@ -25,7 +26,7 @@ export function watch({ world, db, tenant, target }) {
       world.check(row.events[event.seq - 1] === event, "the journal has no gaps", event.seq);
       for (const path of pathsOf(event)) world.reached.add(path);
 
-      if (type === "run.started" || event.cause === "wait") {
+      if ((type === "run.started" && !event.again) || event.cause === "wait") {
         world.check(!running.has(row), "one run is running at a time", runId);
         running.set(row, runId);
       } else if (type.startsWith("step.") || type === "call.started") {
@@ -34,10 +35,14 @@ export function watch({ world, db, tenant, target }) {
         running.delete(row);
       }
       if (type === "approval.requested") askedAt.set(event, world.now);
+      if (type === "session.takenOver") taken.add(row);
+      if (type === "session.handedBack") taken.delete(row);
+      const speaks = type === "step.started" || type === "message.added" || (type === "run.ended" && !event.quiet);
+      world.check(!speaks || !taken.has(row), "the agent keeps quiet while a person has the session", runId);
       if (type === "call.failed") checkTimeout(row, event);
       if (type === "call.started") {
         intents.set(event.callId, row.driver);
-        if (event.effect !== "read") checkIntent(row, event);
+        if (event.effect !== "read" && event.tool in TOOLS) checkIntent(row, event);
       }
     }
   });
@@ -97,7 +102,7 @@ export function watch({ world, db, tenant, target }) {
 }
 
 function holdsOutsideText(events) {
-  const sent = events.filter(({ type, tool }) => type === "call.started" && TOOLS[tool].untrusted);
+  const sent = events.filter(({ type, tool }) => type === "call.started" && TOOLS[tool]?.untrusted);
   return events.some(
     ({ type, callId }) =>
       type === "attachment.read" || (type === "call.finished" && sent.some((call) => call.callId === callId)),
@@ -118,6 +123,8 @@ function pathsOf(event) {
     ...(event.movedFrom ? ["steered message moved"] : []),
     ...(event.error?.includes("lost its driver") ? ["run kept crashing"] : []),
     ...(event.afterUntrusted ? ["asked after text from outside"] : []),
+    ...(event.parent ? [`child ${event.kind} at depth ${event.parent.agents.length}`] : []),
+    ...(event.from ? [`${event.type} from ${event.from}`] : []),
     ...(event.answers ? ["question answered"] : []),
   ];
 }
