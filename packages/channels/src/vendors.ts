@@ -1,0 +1,16 @@
+import { namedEntries } from "@arreio/core";
+import { z } from "zod";
+import type { Settings } from "./settings.ts";
+import type { Vendor } from "./vendor.ts";
+import { whatsappSettings } from "./whatsapp/settings.ts";
+import { whatsapp } from "./whatsapp/vendor.ts";
+
+const MAX_CHANNELS = 50;
+
+export const schema = namedEntries(z.discriminatedUnion("type", [whatsappSettings]), MAX_CHANNELS);
+
+const VENDORS: Record<z.infer<typeof schema>[string]["type"], Vendor> = { whatsapp };
+
+export function vendorOf({ type }: Settings): Vendor {
+  return VENDORS[type as keyof typeof VENDORS];
+}
