@@ -255,6 +255,24 @@ importers:
         specifier: ^4.6.7
         version: 4.6.7
 
+  packages/channels:
+    dependencies:
+      '@arreio/contract':
+        specifier: workspace:*
+        version: link:../contract
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      marked:
+        specifier: ^18.4.4
+        version: 18.4.4
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/client:
     dependencies:
       '@arreio/contract':
@@ -2461,6 +2479,11 @@ packages:
     engines: {node: '>=12.0.0'}
     hasBin: true
 
+  marked@18.4.4:
+    resolution: {integrity: sha512-ckL5Z3LCJOwBqkBvc8CyXeLTQEuudO3UPs7aqAt//ffRQX8vsX/T5aIHmyl4ppMXUwQbZCRzGCQVtlYRgPbGkA==}
+    engines: {node: '>= 20'}
+    hasBin: true
+
   math-intrinsics@1.1.0:
     resolution: {integrity: sha512-/IXtbwEk5HTPyEwyKX6hGkYXxM9nbj64B+ilVJnC/R6B0pH5G4V3b0pVbL7DBj4tkhBAppbQUlf6F6Xl9LHu1g==}
     engines: {node: '>= 0.4'}
@@ -4599,6 +4622,8 @@ snapshots:
       lop: 0.4.2
       underscore: 1.13.8
       xmlbuilder: 10.1.1
+
+  marked@18.4.4: {}
 
   math-intrinsics@1.1.0: {}
 
