@@ -15,15 +15,10 @@ const button = z.strictObject({
   value: z.string().min(1).max(2_000).optional(),
   style: z.enum(["primary", "danger"]).optional(),
 });
-const preformatted = z.strictObject({
-  type: z.literal("rich_text_preformatted"),
-  elements: z.array(z.strictObject({ type: z.literal("text"), text: z.string().min(1) })).min(1),
-});
 const block = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("section"), text }),
   z.strictObject({ type: z.literal("context"), elements: z.array(text).min(1).max(10) }),
   z.strictObject({ type: z.literal("actions"), elements: z.array(button).min(1).max(25) }),
-  z.strictObject({ type: z.literal("rich_text"), elements: z.array(preformatted).min(1) }),
 ]);
 
 /** The part of Block Kit that the stand-in knows, with Slack's limits. */

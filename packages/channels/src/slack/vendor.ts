@@ -1,0 +1,25 @@
+import { Refusal } from "@arreio/runtime";
+import type { Vendor } from "../vendor.ts";
+import { read } from "./events.ts";
+import { download } from "./files.ts";
+import { render, send } from "./send.ts";
+import type { SlackShapes } from "./shapes.ts";
+import { verify } from "./signature.ts";
+
+/** Time for a post that was under way to show in the history. */
+const DOUBT_MS = 3_000;
+
+export const slack: Vendor<SlackShapes> = {
+  receive(request, { settings, tenant, clock }) {
+    const secret = tenant.secrets.get(settings.signingSecret.secret)?.trim();
+    if (!secret) throw new Refusal(503, "not_configured", "The channel's signing secret is not set.");
+    verify(request, secret, clock.now());
+    return read(request.body.toString(), settings);
+  },
+  download,
+  render,
+  send,
+  doubtMs: () => DOUBT_MS,
+  paces: [{ per: "conversation", messages: 1, ms: 1_000 }],
+  approvalsAddress: ({ approvals }) => (approvals ? { channel: approvals } : undefined),
+};
