@@ -78,6 +78,7 @@ export async function startSlackServer({ scopes, events }: SlackApp) {
         throw new Refusal("invalid_post_type");
       if (!authorized(exchange)) throw new Refusal("invalid_auth");
       if (!scopes.includes(method.scope(args))) throw new Refusal("missing_scope");
+      slack.scopesUsed.add(method.scope(args));
       result = { ok: true, ...method.run(workspace, args) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -173,6 +174,8 @@ export async function startSlackServer({ scopes, events }: SlackApp) {
     calls: [] as { method: string; args: Arguments; at: number }[],
     /** What Slack would have refused. Faults that were asked for are not here. */
     rejections: [] as string[],
+    /** Those that its subscriptions need, and those that its calls have needed. */
+    scopesUsed: new Set(events.map((event) => EVENT_SCOPES[event])),
     /** The bot's messages as they now stand, oldest first. */
     posts: () => workspace.messages.filter(({ bot_id }) => bot_id === BOT.bot_id),
     /** The next calls of a method, or of `download`, meet these in turn. */

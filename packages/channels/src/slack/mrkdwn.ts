@@ -13,7 +13,12 @@ export function escaped(text: string): string {
 
 /** Markdown as Slack's own markup. The only `<` in the result opens a link to a web or mail address. */
 export function mrkdwn(markdown: string): string {
-  return blocks(Lexer.lex(markdown), "\n\n");
+  try {
+    return blocks(Lexer.lex(markdown), "\n\n");
+  } catch {
+    // Nested deeply enough, it overflows the stack.
+    return escaped(markdown);
+  }
 }
 
 function blocks(tokens: Token[], between: string): string {

@@ -4,14 +4,15 @@ export const TEAM = "T0TEAM";
 export const APP = "A0APP";
 export const BOT = { user: "U0BOT", bot_id: "B0BOT" };
 
-/** By the first letter of a conversation's id. */
+/** By how a conversation's id starts. Slack's own ids tell less. */
 const CONVERSATIONS = [
-  { letter: "C", type: "channel", event: "message.channels", scope: "channels:history" },
-  { letter: "G", type: "group", event: "message.groups", scope: "groups:history" },
-  { letter: "D", type: "im", event: "message.im", scope: "im:history" },
+  { prefix: "C", type: "channel", event: "message.channels", scope: "channels:history" },
+  { prefix: "GM", type: "mpim", event: "message.mpim", scope: "mpim:history" },
+  { prefix: "G", type: "group", event: "message.groups", scope: "groups:history" },
+  { prefix: "D", type: "im", event: "message.im", scope: "im:history" },
 ];
 
-export const conversationOf = (id: string) => CONVERSATIONS.find(({ letter }) => id.startsWith(letter));
+export const conversationOf = (id: string) => CONVERSATIONS.find(({ prefix }) => id.startsWith(prefix));
 
 /** The scope without which Slack refuses a subscription to each event. */
 export const EVENT_SCOPES: Record<string, string> = {
