@@ -30,7 +30,7 @@ export const sharedSettings = z.strictObject({
       noAccess: notice("You don't have access to this assistant."),
       cannotDecide: notice("You can't decide this request."),
       alreadySettled: notice("This request is no longer open."),
-      optedOut: notice("You will get no more messages from us. Write again at any time to resume."),
+      optedOut: notice("You will get no more messages from us, unless you write to us."),
     })
     .prefault({})
     .describe("What the channel itself says."),

@@ -18,13 +18,15 @@ export interface Shapes {
 export interface Vendor<S extends Shapes = Shapes> {
   /** Verifies and reads a request, and waits for nothing. To refuse, it throws a `Refusal`. */
   receive(request: HookRequest, link: Pick<Link<S>, "settings" | "tenant" | "clock">): Received<S>;
+  /** One request may hold what is for several channels of this type, so each of them is shown it. */
+  sharesHooks?: boolean;
   /** More ids under which `identities` may know a sender. It is asked at each turn, and may throw to be asked again. */
   identify?(sender: Sender, link: Link<S>): Promise<string[]>;
   download(media: S["media"], link: Link<S>): Promise<Transfer | { error: string; passing?: boolean }>;
 
   /** Pure: the requests that say this, in order. None, for what the vendor does not show. */
   render(outgoing: Outgoing, settings: S["settings"]): S["payload"][];
-  /** One attempt. If it throws, or its process dies, the outcome is `lost`. */
+  /** One attempt. If it throws, or its process dies, the outcome counts as `lost`. */
   send(delivery: Delivery<S>, link: Link<S>): Promise<Sent<S>>;
   /** After `lost`, how long a `status` gets to show that the message left. Then it is sent again, with `inDoubt`. */
   doubtMs(settings: S["settings"]): number;
@@ -36,8 +38,8 @@ export interface Vendor<S extends Shapes = Shapes> {
   recipient?(to: string): Origin<S> | string;
   /** Why the vendor would refuse this template. A vendor without this has no templates. */
   templateProblem?(template: Template): string | undefined;
-  /** Whether a text with no template can reach someone who last wrote then. */
-  takesText?(heardAt: number | undefined, now: number, settings: S["settings"]): boolean;
+  /** How a text can reach someone who last wrote then: as it is, by the channel's own template, or not at all. */
+  wayFor?(heardAt: number | undefined, now: number, settings: S["settings"]): "text" | "template" | "none";
 }
 
 /** One channel of one tenant, within a task. */
@@ -88,14 +90,14 @@ export type Act<S extends Shapes = Shapes> =
   | { type: "message"; text: string; media?: S["media"][]; overheard?: boolean }
   /** Names the approval, or the message that asked for it. A `vendorId` that asked for none is ignored. */
   | ({ type: "decision"; approved: boolean } & ({ approvalId: string } | { vendorId: string }))
-  /** With `quiet`, it was a setting and no message, so it gets no answer. */
+  /** An opt-out also mutes the channel until they write again. With `quiet` it was a setting, and does not. */
   | { type: "consent"; given: boolean; quiet?: boolean }
   /** The sender, who was known by the ids `was`, has new ones. */
   | { type: "moved"; was: string[] };
 
-/** What became of a message that was sent. */
-export type Status = { type: "status"; vendorId: string; deliveryId?: string } & (
-  | { status: "sent" | "delivered" | "read" }
+/** What became of a message that was sent. `ids` are its recipient's. */
+export type Status = { type: "status"; vendorId: string; deliveryId?: string; ids?: string[] } & (
+  | { status: "sent" | "delivered" | "read"; holdMs?: number }
   | { status: "failed"; failure: Failure }
 );
 
@@ -132,6 +134,8 @@ export interface Delivery<S extends Shapes = Shapes> {
   payload: S["payload"];
   /** When the recipient last wrote. */
   heardAt?: number;
+  /** They want no template. */
+  optedOut: boolean;
   /** An earlier attempt may have arrived. Ask the vendor first, if it can be asked. */
   inDoubt: boolean;
   createdAt: number;

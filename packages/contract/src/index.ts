@@ -1,6 +1,7 @@
 export * from "./admin.ts";
 export * from "./approvals.ts";
 export * from "./artifacts.ts";
+export * from "./channels.ts";
 export * from "./common.ts";
 export * from "./connections.ts";
 export * from "./events.ts";

@@ -1,12 +1,12 @@
 import type { Approval, PublicEvent } from "@arreio/contract";
-import type { JournalEvent, JsonObject } from "@arreio/core";
+import type { JournalEvent } from "@arreio/core";
 
 /** The ways in to one tenant's sessions, for a capability that speaks for users. Each applies the API's own rules. */
 export interface Sessions {
   /** Whether the user, as they are now, may talk to the agent. */
   mayUse(user: string, agent: string): Promise<boolean>;
-  /** Does nothing if the user has a session with this `externalId`. Returns its id either way. */
-  open(session: OpenedSession): Promise<string>;
+  /** Returns its id. A repeat of `key` gives the same session, for as long as that is open. */
+  open(session: { key: string; user: string; agent: string; channel: string }): Promise<string>;
   /** Accepts a message as a background run, once for each `key`. */
   accept(sessionId: string, message: { key: string; text: string; files: string[] }): Promise<Admission>;
   /** Up to `limit` events, starting at `seq`. */
@@ -19,14 +19,6 @@ export interface Sessions {
   decide(user: string, decision: { key: string; approvalId: string; yes: boolean }): Promise<Verdict>;
   /** Journals that something could not be delivered, once for each `key`. */
   failDelivery(sessionId: string, key: string, failure: DeliveryFailure): Promise<void>;
-}
-
-export interface OpenedSession {
-  user: string;
-  agent: string;
-  channel: string;
-  externalId: string;
-  metadata: JsonObject;
 }
 
 export type Admission =
