@@ -1,5 +1,5 @@
--- When each Slack channel may next show a draft. Slack limits edits per workspace, so all processes share this.
-create table slack_drafts (
-  channel text primary key,
+-- When a Slack channel may next be posted to, and a workspace next be shown a draft. All processes share these rates.
+create table slack_turns (
+  key text collate "C" primary key,
   next_at timestamptz not null
 );

@@ -1,66 +1,75 @@
 import { digest } from "@arreio/core";
 import type { Sent } from "../vendor.ts";
-import type { SlackLink } from "./api.ts";
-import { edit, find, post, type SlackDelivery } from "./messages.ts";
+import type { SlackLink, Unanswered } from "./api.ts";
+import { DOUBT_MS, edit, find, post, type SlackDelivery } from "./messages.ts";
 import { mrkdwn } from "./mrkdwn.ts";
 import { pieces } from "./pieces.ts";
 import type { RunStart, SlackShapes } from "./shapes.ts";
+import { turnToDraft, turnToPost } from "./turns.ts";
 
-/** How long one attempt watches the run. A reply that is done sooner has no draft. */
-const WATCH_MS = 1_000;
-/** Slack allows a workspace 50 edits a minute. Drafts, with the edits that end them, get 40. */
-const DRAFT_GAP_MS = 1_500;
+/** A reply that is done sooner has no draft. */
+const FIRST_LOOK_MS = 1_000;
+/** Later looks are short and spaced, since each holds one of the channel's few slots for tasks. */
+const LOOK_MS = 250;
+const AGAIN = { type: "unfinished", afterMs: 500 } as const;
 const MORE = " …";
-
-const TAKE_TURN = `
-  insert into slack_drafts (channel, next_at) values ($1, now() + $2 * interval '1 millisecond')
-  on conflict (channel) do update set next_at = excluded.next_at where slack_drafts.next_at <= now()
-  returning channel`;
 
 /** `unsure`: a post has left, and its answer has not come. `shown` is a digest. */
 type Notes = { id?: string; shown?: string; unsure?: boolean };
 
 /**
  * Shows a reply while it is written, by posting a message and editing it. Each edit is the whole text so far, converted
- * afresh, so a repeat is harmless and no mention can form across two of them. A draft is a courtesy: when Slack turns
- * one down, it ends, and the reply goes on alone.
+ * afresh, so a repeat is harmless and no mention can form across two of them.
  */
 export async function draft(run: RunStart, delivery: SlackDelivery, link: SlackLink): Promise<Sent<SlackShapes>> {
-  const notes = { ...(delivery.notes as Notes | undefined) };
-  const done = (): Sent<SlackShapes> => (notes.id ? { type: "sent", vendorId: notes.id } : { type: "skipped" });
-  if (notes.unsure) {
+  let { id, shown, unsure } = (delivery.notes ?? {}) as Notes;
+  const done = (): Sent<SlackShapes> => (id ? { type: "sent", vendorId: id } : { type: "skipped" });
+  // A draft is a courtesy: if Slack refuses it, the reply goes on alone.
+  const stumbled = ({ type, failure }: Unanswered): Sent<SlackShapes> => {
+    if (type === "lost") return { type };
+    return failure.kind === "passing" ? { type, failure } : done();
+  };
+
+  if (unsure) {
     const found = await find(link, delivery);
     if (found.type !== "ok") return { type: "failed", failure: found.failure };
-    notes.id = found.value;
-    return done();
+    id = found.value;
   }
+  if (unsure || !delivery.notes) await delivery.keep(id ? { id } : {});
 
-  const written = await watch(run, link);
+  const written = await look(run, link, delivery.notes ? LOOK_MS : FIRST_LOOK_MS);
   if (written === undefined) return done();
   const [first] = pieces(mrkdwn(written));
-  if (!first || digest(first) === notes.shown || !(await takeTurn(link))) return { type: "unfinished" };
+  if (!first || digest(first) === shown || !(await turnToDraft(link))) return AGAIN;
 
   const content = { text: first + MORE };
-  if (notes.id) {
-    if ((await edit(link, notes.id, content)).type !== "ok") return done();
+  if (id) {
+    const edited = await edit(link, id, content);
+    // It may yet land, and must not do so on top of the answer.
+    if (edited.type === "lost") return { type: "sent", vendorId: id, holdMs: DOUBT_MS };
+    if (edited.type !== "ok") return stumbled(edited);
   } else {
+    if (!(await turnToPost(link, delivery.address.channel))) return AGAIN;
     await delivery.keep({ unsure: true });
     const posted = await post(link, delivery, content);
-    if (posted.type !== "ok") return posted.type === "lost" ? { type: "lost" } : done();
-    notes.id = posted.value;
+    if (posted.type === "failed") await delivery.keep({});
+    if (posted.type !== "ok") return stumbled(posted);
+    id = posted.value;
   }
-  await delivery.keep({ id: notes.id, shown: digest(first) });
-  return { type: "unfinished" };
+  await delivery.keep({ id, shown: digest(first) });
+  return AGAIN;
 }
 
 /** The text of the run's latest step. Nothing, once the run has ended or waits. */
-async function watch(run: RunStart, { sessions, clock, signal }: SlackLink): Promise<string | undefined> {
+async function look(run: RunStart, { sessions, clock, signal }: SlackLink, forMs: number): Promise<string | undefined> {
   const enough = new AbortController();
-  const callOff = clock.after(WATCH_MS, () => enough.abort());
   const until = AbortSignal.any([signal, enough.signal]);
+  let callOff: (() => void) | undefined;
   let text = "";
   try {
     for await (const events of sessions.follow(run, until)) {
+      // Timed from the first events, so that a slow database cannot hide the run's end for ever.
+      callOff ??= clock.after(forMs, () => enough.abort());
       for (const event of events) {
         if (event.type === "run.ended" || event.type === "run.waiting") return undefined;
         if (event.type === "text.delta") text += event.text;
@@ -68,11 +77,7 @@ async function watch(run: RunStart, { sessions, clock, signal }: SlackLink): Pro
       }
     }
   } finally {
-    callOff();
+    callOff?.();
   }
   return until.aborted ? text : undefined;
-}
-
-async function takeTurn({ tenant, name }: SlackLink): Promise<boolean> {
-  return (await tenant.transaction((tx) => tx.query(TAKE_TURN, [name, DRAFT_GAP_MS]))).length > 0;
 }

@@ -3,6 +3,9 @@ import type { Delivery } from "../vendor.ts";
 import { type Answer, call, type SlackLink } from "./api.ts";
 import { type Content, messageId, messageOf, type SlackShapes } from "./shapes.ts";
 
+/** Time for a request that was under way to take effect, and to show in the history. */
+export const DOUBT_MS = 3_000;
+
 const EVENT_TYPE = "arreio_delivery";
 /** How far Slack's clock may be behind ours. It is as much as a signature allows. */
 const MAX_SKEW_MS = 5 * 60_000;

@@ -7,6 +7,7 @@ import { escaped, mrkdwn } from "./mrkdwn.ts";
 import { pieces } from "./pieces.ts";
 import type { SlackSettings } from "./settings.ts";
 import type { Content, Payload, SlackShapes } from "./shapes.ts";
+import { POST_GAP_MS, turnToPost } from "./turns.ts";
 
 type Outcome = Sent<SlackShapes>;
 
@@ -19,15 +20,17 @@ export function render(outgoing: Outgoing, settings: SlackSettings): Payload[] {
       const { sessionId, runId, seq } = outgoing;
       return settings.stream ? [{ type: "draft", run: { sessionId, runId, seq } }] : [];
     }
-    case "said":
-      return pieces(mrkdwn(outgoing.text)).map((text) => ({ type: "reply", text }));
+    case "said": {
+      const replies = pieces(mrkdwn(outgoing.text)).map((text) => ({ type: "reply", text }) as const);
+      return replies.length > 0 ? replies : [{ type: outgoing.template ? "template" : "rest" }];
+    }
     case "resting":
       return [{ type: "rest" }];
     case "notice":
       return [{ type: "notice", text: escaped(outgoing.text) }];
     case "asked":
     case "posted":
-      return [{ type: "card", ...pendingCard(outgoing.approval, settings) }];
+      return [{ type: "card", approvalId: outgoing.approval.id, ...pendingCard(outgoing.approval, settings) }];
     case "settled":
       return [{ type: "settled", content: settledCard(outgoing.approval) }];
   }
@@ -39,29 +42,43 @@ export async function send(delivery: SlackDelivery, link: SlackLink): Promise<Ou
   switch (payload.type) {
     case "draft":
       return draft(payload.run, delivery, link);
-    case "reply": {
-      const content = { text: payload.text };
-      const edited = draftId && (await edit(link, draftId, content));
-      // Someone may have deleted the draft, or the workspace may forbid edits.
-      if (!edited || (edited.type === "failed" && !edited.failure.kind)) return postOnce(delivery, link, content);
-      return edited.type === "ok" ? { type: "sent", vendorId: draftId } : unsent(edited);
-    }
+    case "reply":
+      return reply(delivery, link, { text: payload.text }, draftId);
     case "rest":
       return draftId ? changed(await remove(link, draftId)) : { type: "skipped" };
     case "notice":
       // Slack keeps no record of one, so it cannot be asked.
       return delivery.inDoubt ? { type: "skipped" } : changed(await whisper(link, delivery, payload.text));
-    case "card":
-      return postOnce(delivery, link, payload.content, payload.decidable ? "" : UNDECIDABLE);
+    case "template":
+      return { type: "failed", failure: { code: "no_text", reason: "Slack has no templates, so it needs a text." } };
+    case "card": {
+      // It may have been settled while the card waited.
+      const approval = await link.sessions.approval(payload.approvalId);
+      const content = approval && approval.status !== "pending" ? settledCard(approval) : payload.content;
+      return postOnce(delivery, link, content, payload.decidable ? "" : UNDECIDABLE);
+    }
     case "settled":
       return earlier?.vendorId ? changed(await edit(link, earlier.vendorId, payload.content)) : { type: "skipped" };
   }
 }
 
+async function reply(delivery: SlackDelivery, link: SlackLink, content: Content, draftId?: string): Promise<Outcome> {
+  if (draftId) {
+    const edited = await edit(link, draftId, content);
+    if (edited.type === "ok") return { type: "sent", vendorId: draftId };
+    if (edited.failure.kind === "passing") return unsent(edited);
+    // Someone has deleted the draft, or the workspace forbids edits.
+    if (edited.failure.code !== "message_not_found") await remove(link, draftId);
+  }
+  return postOnce(delivery, link, content);
+}
+
 async function postOnce(delivery: SlackDelivery, link: SlackLink, content: Content, mark = ""): Promise<Outcome> {
   const found = delivery.inDoubt ? await find(link, delivery) : undefined;
   if (found && found.type !== "ok") return { type: "failed", failure: found.failure };
-  const posted = found?.value ? found : await post(link, delivery, content);
+  if (found?.value) return { type: "sent", vendorId: found.value + mark };
+  if (!(await turnToPost(link, delivery.address.channel))) return { type: "unfinished", afterMs: POST_GAP_MS };
+  const posted = await post(link, delivery, content);
   return posted.type === "ok" ? { type: "sent", vendorId: posted.value + mark } : unsent(posted);
 }
 

@@ -27,8 +27,10 @@ export type Payload =
   | { type: "reply"; text: string }
   /** Takes the run's draft away. */
   | { type: "rest" }
+  /** A template with no text beside it, which Slack has no way to show. */
+  | { type: "template" }
   | { type: "notice"; text: string }
-  | { type: "card"; content: Content; decidable: boolean }
+  | { type: "card"; approvalId: string; content: Content; decidable: boolean }
   | { type: "settled"; content: Content };
 
 export interface SlackFile {

@@ -2,12 +2,10 @@ import { Refusal } from "@arreio/runtime";
 import type { Vendor } from "../vendor.ts";
 import { read } from "./events.ts";
 import { download } from "./files.ts";
+import { DOUBT_MS } from "./messages.ts";
 import { render, send } from "./send.ts";
 import type { SlackShapes } from "./shapes.ts";
 import { verify } from "./signature.ts";
-
-/** Time for a post that was under way to show in the history. */
-const DOUBT_MS = 3_000;
 
 export const slack: Vendor<SlackShapes> = {
   receive(request, { settings, tenant, clock }) {
@@ -20,6 +18,7 @@ export const slack: Vendor<SlackShapes> = {
   render,
   send,
   doubtMs: () => DOUBT_MS,
-  paces: [{ per: "conversation", messages: 1, ms: 1_000 }],
+  // Slack's rates are for each of its own channels, and so are kept in turns.ts.
+  paces: [],
   approvalsAddress: ({ approvals }) => (approvals ? { channel: approvals } : undefined),
 };
