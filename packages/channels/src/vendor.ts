@@ -148,8 +148,8 @@ export type Sent<S extends Shapes = Shapes> =
   | { type: "sent"; vendorId?: string; holdMs?: number }
   /** There was nothing to send after all. */
   | { type: "skipped" }
-  /** It goes on at once in another attempt, as a long stream does. */
-  | { type: "unfinished" }
+  /** It goes on in another attempt, as a long stream does. */
+  | { type: "unfinished"; afterMs: number }
   /** It waits until the recipient writes. `meanwhile` is sent in its place, once for each silence. */
   | { type: "held"; meanwhile: S["payload"] }
   | { type: "failed"; failure: Failure }

@@ -5,8 +5,11 @@ import { notify, release } from "../outbox/queue.ts";
 import { hasSessions } from "../ties.ts";
 import { type Channel, query, withLink } from "../work.ts";
 import { burstOf, MAX_BURST } from "./burst.ts";
-import { attribute, type InboxRow, markHandled, unhandled } from "./table.ts";
+import { attribute, type InboxRow, ignore, isOverheard, markHandled, unhandled } from "./table.ts";
 import { takeTurn } from "./turn.ts";
+
+/** How long what is overheard waits for a session that another message, which may come after it, is about to open. */
+const OPENING_MS = 4_000;
 
 /** Handles what one sender did in one conversation, in order. */
 export async function readInbox(channel: Channel, rowId: string): Promise<void> {
@@ -28,7 +31,11 @@ async function step(channel: Channel, lane: string): Promise<Progress> {
   if (body.type === "moved") return finish((tx) => moveContact(tx, name, body.was, body));
   // What is not meant for the agent must not make a user of its sender.
   if (body.type === "message" && body.overheard) {
-    if (!(await tenant.transaction((tx) => hasSessions(tx, name, body.conversation)))) return finish();
+    if (!(await tenant.transaction((tx) => hasSessions(tx, name, body.conversation)))) {
+      const afterMs = settings.burst + OPENING_MS - head.ageMs;
+      if (afterMs > 0 && rows.every(isOverheard)) return { afterMs };
+      return finish((tx) => ignore(tx, head));
+    }
   }
   const approvalId = body.type === "decision" ? await approvalOf(channel, body) : undefined;
   if (body.type === "decision" && approvalId === undefined) return finish();
@@ -48,7 +55,9 @@ async function step(channel: Channel, lane: string): Promise<Progress> {
   if (body.type === "message") return takeTurn(channel, contact, burst);
   if (body.type === "consent") return finish((tx) => consent(tx, channel, contact, { ...head, body }));
   const decision = { key: head.id, approvalId: approvalId as string, yes: body.approved };
-  const verdict = await channel.sessions.decide(contact.user, decision);
+  // Default roles give no say in another's run: an unmapped sender could be that very user.
+  const hasSay = contact.mapped || (await channel.sessions.approval(decision.approvalId))?.user === contact.user;
+  const verdict = hasSay ? await channel.sessions.decide(contact.user, decision) : "forbidden";
   if (verdict === "decided") return finish();
   const notice = verdict === "settled" ? "alreadySettled" : "cannotDecide";
   return finish((tx) => notify(tx, channel, contact, head, notice));

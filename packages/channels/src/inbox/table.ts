@@ -37,6 +37,19 @@ export async function markHandled(tx: TenantTransaction, rows: InboxRow[]): Prom
   await tx.query("update channel_inbox set body = null where id = any($1::bigint[])", [rows.map(({ id }) => id)]);
 }
 
+export const isOverheard = ({ body }: InboxRow) => body.type === "message" && body.overheard === true;
+
+/** Frees the row's key, for a copy that is meant for the agent. Nobody owns such rows, so each clears older ones. */
+export async function ignore(tx: TenantTransaction, { id }: InboxRow): Promise<void> {
+  tx.query("update channel_inbox set key = id::text where id = $1", [id]);
+  await tx.query(
+    `delete from channel_inbox where id in (
+       select id from channel_inbox where contact_id is null and body is null
+         and received_at < now() - $1 * interval '1 ms' for update skip locked)`,
+    [KEY_LIFE_MS],
+  );
+}
+
 /** Ties a lane's rows to their sender, so that they are erased together, and drops the keys that have served. */
 export async function attribute(tx: TenantTransaction, lane: string, contactId: string): Promise<void> {
   tx.query("update channel_inbox set contact_id = $2 where lane = $1 and contact_id is null", [lane, contactId]);

@@ -4,7 +4,7 @@ import type { Progress } from "../lane.ts";
 import { notify } from "../outbox/queue.ts";
 import { tie, tiedSession } from "../ties.ts";
 import { type Channel, SECTION, withLink } from "../work.ts";
-import { type InboxRow, markHandled, rewrite } from "./table.ts";
+import { type InboxRow, isOverheard, markHandled, rewrite } from "./table.ts";
 
 const MAX_DOWNLOAD_ATTEMPTS = 4;
 const FIRST_RETRY_MS = 1_000;
@@ -28,8 +28,10 @@ export async function takeTurn(channel: Channel, contact: Contact, burst: Messag
   const usable = tied && (await sessions.mayUse(contact.user, tied.agent)) ? tied : undefined;
   if (!usable && !(await sessions.mayUse(contact.user, settings.agent))) {
     await tenant.transaction(async (tx) => {
-      tx.audit(SECTION, "channel.refuse", name, { user: contact.user, agent: settings.agent });
-      await notify(tx, channel, contact, last, "noAccess");
+      if (!burst.every(isOverheard)) {
+        tx.audit(SECTION, "channel.refuse", name, { user: contact.user, agent: settings.agent });
+        await notify(tx, channel, contact, last, "noAccess");
+      }
       await markHandled(tx, burst);
     });
     return "more";

@@ -30,7 +30,7 @@ export async function settle(tx: TenantTransaction, channel: Channel, row: Outbo
       await set("status = 'skipped', sent_at = null");
       return;
     case "unfinished":
-      await set("status = 'pending', attempts = 0, in_doubt = false, sent_at = null");
+      await set(`status = 'pending', attempts = 0, in_doubt = false, sent_at = null, ${dueIn}`, sent.afterMs);
       return;
     case "held":
       return hold(tx, channel, row, sent.meanwhile);
