@@ -13,7 +13,7 @@ describe("Markdown as mrkdwn", () => {
     ["**bold**, *it* and ~~gone~~", "*bold*, _it_ and ~gone~"],
     ["# A **big** title\ntext", "*A big title*\n\ntext"],
     ["**two\nlines**", "*two*\n*lines*"],
-    ["it's \"1 < 2\" & `a<b>`", "it's \"1 &lt; 2\" &amp; `a&lt;b&gt;`"],
+    ['it\'s "1 < 2" & `a<b>`', 'it\'s "1 &lt; 2" &amp; `a&lt;b&gt;`'],
     ["snake_case_name, 2 * 3", "snake_case_name, 2 * 3"],
     ["[the *docs*](https://example.com/?a=1&b=2)", "<https://example.com/?a=1&amp;b=2|the docs>"],
     ["See https://example.com/a_b_c.", "See <https://example.com/a_b_c>."],
@@ -37,7 +37,8 @@ describe("Markdown as mrkdwn", () => {
     const marks = ["[", "](", ")", "https://a.example", "|", "`", "```", "*", "\n", "\n\n", " ", "- ", "[x]: ", "<a>"];
     const text = fc.array(fc.constantFrom(...parts, ...marks), { size: "medium" }).map((all) => all.join(""));
     const holds = (markdown, end) => {
-      for (const piece of pieces(mrkdwn(markdown.slice(0, end)), 200)) expect(piece.replace(LINK, "")).not.toContain("<");
+      for (const piece of pieces(mrkdwn(markdown.slice(0, end)), 200))
+        expect(piece.replace(LINK, "")).not.toContain("<");
     };
     fc.assert(fc.property(text, fc.nat(600), holds), SEEDED);
   });
@@ -63,7 +64,13 @@ describe("pieces", () => {
       expect(cut.join("").replace(/\s/g, "")).toBe(chosen.join("").replace(/\s/g, ""));
       for (const piece of cut) {
         expect(Buffer.byteLength(piece)).toBeLessThanOrEqual(max);
-        expect(atoms.toReversed().slice(2).reduce((rest, atom) => rest.replaceAll(atom, ""), piece).trim()).toBe("");
+        expect(
+          atoms
+            .toReversed()
+            .slice(2)
+            .reduce((rest, atom) => rest.replaceAll(atom, ""), piece)
+            .trim(),
+        ).toBe("");
       }
     };
     const chosen = fc.array(fc.constantFrom(...atoms), { size: "medium" });
@@ -75,7 +82,10 @@ test.each([
   ["<@UBOT> is 1 &lt; 2 &amp;&amp; &amp;lt;?", "is 1 < 2 && &lt;?"],
   ["ask <@U2> in <#C1|sales>, <!here> or <!subteam^S1|@ops>", "ask @U2 in #sales, @here or @ops"],
   ["<http://example.com|example.com> <mailto:a@example.com|a@example.com>", "example.com a@example.com"],
-  ["<https://example.com/?a=1&amp;b=2> <https://example.com|this>", "https://example.com/?a=1&b=2 [this](https://example.com)"],
+  [
+    "<https://example.com/?a=1&amp;b=2> <https://example.com|this>",
+    "https://example.com/?a=1&b=2 [this](https://example.com)",
+  ],
 ])("the agent reads %j as it was typed", (text, expected) => expect(readable(text, "UBOT")).toBe(expected));
 
 test.each([

@@ -37,6 +37,8 @@ export class Workspace {
   readonly files = new Map<string, { info: object; type: string; content: Buffer }>();
   /** The channels that the bot is not in. */
   readonly left = new Set<string>();
+  /** The kinds of event that have happened, whether or not the app subscribed to them. */
+  readonly happened = new Set<string>();
 
   readonly #subscribed: string[];
   readonly #send: (envelope: Envelope) => void;
@@ -86,6 +88,7 @@ export class Workspace {
 
   /** Nothing, unless the app subscribed to it. */
   wrap(subscription: string, event: Envelope["event"]): Envelope[] {
+    this.happened.add(subscription);
     if (!this.#subscribed.includes(subscription)) return [];
     const authorizations = [{ enterprise_id: null, team_id: TEAM, user_id: BOT.user, is_bot: true }];
     const about = { team_id: TEAM, api_app_id: APP, event_time: Math.floor(Date.now() / 1000), authorizations };
