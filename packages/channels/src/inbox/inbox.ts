@@ -10,6 +10,9 @@ import { takeTurn } from "./turn.ts";
 
 /** How long what is overheard waits for a session that another message, which may come after it, is about to open. */
 const OPENING_MS = 4_000;
+/** How long a decision waits for us to learn the id of the message that it names. */
+const MAX_EARLY_MS = 120_000;
+const EARLY_RETRY_MS = 1_000;
 
 /** Handles what one sender did in one conversation, in order. */
 export async function readInbox(channel: Channel, rowId: string): Promise<void> {
@@ -37,8 +40,9 @@ async function step(channel: Channel, lane: string): Promise<Progress> {
       return finish((tx) => ignore(tx, head));
     }
   }
+  const early = body.type === "decision" && "vendorId" in body && head.ageMs < MAX_EARLY_MS && (await isAsking(channel));
   const approvalId = body.type === "decision" ? await approvalOf(channel, body) : undefined;
-  if (body.type === "decision" && approvalId === undefined) return finish();
+  if (body.type === "decision" && approvalId === undefined) return early ? { afterMs: EARLY_RETRY_MS } : finish();
 
   const burst = body.type === "message" ? burstOf(rows, settings.burst) : [];
   if ("afterMs" in burst) return burst;
@@ -67,6 +71,13 @@ async function approvalOf(channel: Channel, body: InboxRow<"decision">["body"]):
   if ("approvalId" in body) return body.approvalId;
   const asking = "select topic from channel_outbox where channel = $1 and vendor_id = $2 and kind in ('asked', 'posted')";
   return (await query<{ topic: string }>(channel, asking, [channel.name, body.vendorId]))[0]?.topic;
+}
+
+/** Whether a request for an approval may be showing already, under an id that is not yet known. */
+async function isAsking(channel: Channel): Promise<boolean> {
+  const unanswered = `select from channel_outbox where channel = $1 and kind in ('asked', 'posted')
+    and (status = 'sending' or (status = 'pending' and in_doubt)) limit 1`;
+  return (await query(channel, unanswered, [channel.name])).length > 0;
 }
 
 async function consent(tx: TenantTransaction, channel: Channel, contact: Contact, row: InboxRow<"consent">) {
