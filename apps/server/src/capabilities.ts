@@ -1,9 +1,10 @@
 import { artifacts } from "@arreio/artifacts";
+import { channels as messaging } from "@arreio/channels";
 import { files } from "@arreio/files";
 import { knowledge } from "@arreio/knowledge";
 import { mcp } from "@arreio/mcp";
 import { memory } from "@arreio/memory";
-import type { Capability } from "@arreio/runtime";
+import type { Capability, Channels } from "@arreio/runtime";
 import { sandbox } from "@arreio/sandbox";
 import { schedules } from "@arreio/schedules";
 import { skills } from "@arreio/skills";
@@ -25,7 +26,9 @@ export const capabilities: Capability[] = [
   files,
   schedules,
   webhooks,
+  messaging,
   retention,
 ];
 
+export const channels = capabilities.find((capability) => capability.channels)?.channels as Channels;
 export const personalData = capabilities.flatMap((capability) => capability.personalData ?? []);

@@ -67,6 +67,8 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     log,
   };
   const runtime = new Runtime(ports);
+  const followers = new Followers(ports);
+  const rateLimit = createRateLimit("rate", settings.rateLimit, redis?.publisher);
   return {
     operatorKey: settings.operatorKey,
     log,
@@ -78,9 +80,9 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     http: guarded,
     directory,
     runtime,
-    tasks: new Tasks({ store, directory, runtime, http: guarded, clock: systemClock }),
-    followers: new Followers(ports),
-    rateLimit: createRateLimit("rate", settings.rateLimit, redis?.publisher),
+    tasks: new Tasks({ store, directory, runtime, followers, rateLimit, http: guarded, clock: systemClock }),
+    followers,
+    rateLimit,
     readLimit: createRateLimit("read", settings.rateLimit * READS_PER_RUN, redis?.publisher),
     async close() {
       await runners.close();

@@ -5,21 +5,18 @@ import {
   type Http,
   type Receipt,
   Repeated,
-  type Runtime,
   type TaskHost,
   TooManyRuns,
 } from "@arreio/runtime";
-import { ExternalIdTaken, type Store, type TaskJob } from "@arreio/store";
+import { ExternalIdTaken, type TaskJob } from "@arreio/store";
 import { personalData } from "./capabilities.ts";
 import { sections } from "./config/sections.ts";
-import { type Directory, type Tenant, TenantUnavailable } from "./tenants/directory.ts";
+import { type SessionParts, sessionsFor } from "./sessions.ts";
+import { type Tenant, TenantUnavailable } from "./tenants/directory.ts";
 
 type Host = TaskHost<unknown, unknown>;
 
-interface Parts {
-  store: Store;
-  directory: Directory;
-  runtime: Runtime;
+interface Parts extends SessionParts {
   http: Http;
   clock: Clock;
 }
@@ -60,6 +57,7 @@ export class Tasks {
       signal: this.#stopping.signal,
       enqueue: (task) => store.db.transaction((tx) => store.jobs.addTasks(tx, tenant, [{ ...task, section, name }])),
       startRun: (session, text) => this.#startRun(tenant, section, session, text),
+      sessions: sessionsFor(this.#parts, tenant, section, name),
       async readEvent({ sessionId, seq }) {
         const [event] = await store.journal.read({ tenant, id: sessionId }, seq, 1);
         const session = event && (await store.sessions.find(tenant, sessionId));

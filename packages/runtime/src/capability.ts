@@ -1,4 +1,5 @@
 import type { Attachment, JsonObject, ProposalKind } from "@arreio/core";
+import type { Channels } from "./ports/channels.ts";
 import type { Sources, Turn } from "./ports/sources.ts";
 import type { Cutoffs, FileText, StoredFiles, TenantAccess, TenantTransaction, Transfer } from "./ports/tenant.ts";
 import type { PageRoute, Route } from "./routes/route.ts";
@@ -20,6 +21,8 @@ export interface Capability {
   recall?: Sources["recall"];
   /** One capability at most has this. */
   files?: Files;
+  /** One capability at most has this. */
+  channels?: Channels;
   /** What a decision in the inbox does to a proposal's subject. It commits with the decision. */
   proposals?: Partial<
     Record<ProposalKind, (tx: TenantTransaction, subjectId: string, decided: Decided) => Promise<void>>

@@ -1,4 +1,5 @@
 export * from "./capability.ts";
+export * from "./fit-transfer.ts";
 export * from "./health.ts";
 export * from "./inputs.ts";
 export * from "./interventions.ts";

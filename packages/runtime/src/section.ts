@@ -2,6 +2,7 @@ import type { Config, ConfigDocument, ConfigProblem, JournalEvent, JsonObject } 
 import type { z } from "zod";
 import type { Clock } from "./ports/clock.ts";
 import type { Http } from "./ports/http.ts";
+import type { Sessions } from "./ports/sessions.ts";
 import type { Cutoffs, Task, TenantAccess } from "./ports/tenant.ts";
 
 /** A write that has one of these costs a query more, so the list is kept short. */
@@ -49,6 +50,7 @@ export interface TaskHost<Entry, Data> {
   enqueue(task: Omit<Task<Data>, "name">): Promise<void>;
   /** Opens a session and accepts a background run in it, once for each `externalId`. Returns why not, if it cannot. */
   startRun(session: SessionFacts & { externalId: string }, text: string): Promise<string | undefined>;
+  sessions: Sessions;
   /** Nothing, if the session was deleted. */
   readEvent(ref: EventRef): Promise<{ event: JournalEvent; session: SessionFacts } | undefined>;
   /** Ends the entry's subscriptions until a config is next applied. Says whether it had any to end. */

@@ -18,6 +18,7 @@ import { effectRoutes } from "./routes/effects.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { flagRoutes } from "./routes/flags.ts";
 import { healthRoutes } from "./routes/health.ts";
+import { hookRoutes } from "./routes/hooks.ts";
 import { pageRoutes } from "./routes/pages.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { secretRoutes } from "./routes/secrets.ts";
@@ -44,6 +45,7 @@ const V1_ROUTES = [
   signalRoutes,
   capabilityRoutes,
   pageRoutes,
+  hookRoutes,
 ];
 
 /** Room for a percent-encoded user id. */

@@ -1,11 +1,11 @@
 import type { Approval } from "@arreio/contract";
 import { ADMIN_ROLE, decidesAs } from "@arreio/core";
-import { notFound, type Page, type PageRequest, pageOf, type Receipt, type Ruling, redact } from "@arreio/runtime";
-import type { ApprovalRow, ProposalRow } from "@arreio/store";
+import { notFound, type Page, type PageRequest, pageOf, type Receipt, type Ruling, type Runtime, redact } from "@arreio/runtime";
+import type { ApprovalRow, ProposalRow, Store } from "@arreio/store";
 import { capabilities } from "../capabilities.ts";
-import type { Services } from "../services.ts";
 import { type Caller, deciderOf, maySee } from "./access.ts";
 
+type Services = { store: Store; runtime: Runtime };
 type Filter = Partial<Pick<Approval, "status" | "kind" | "sessionId">>;
 
 /** All that waits for a person, as one list: approvals of calls, which are in journals, and proposals, which are not. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { invalidField, Refusal, type Transfer } from "@arreio/runtime";
+import { fitTransfer, invalidField, Refusal, type Transfer } from "@arreio/runtime";
 import { Busboy, type BusboyHeaders } from "@fastify/busboy";
 import contentDisposition from "content-disposition";
 import type { FastifyReply, FastifyRequest } from "fastify";
@@ -12,10 +12,6 @@ const FORM = "multipart/form-data";
 const BYTES = "application/octet-stream";
 /** Room in a form for its boundaries, its headers and any other fields, which are ignored. */
 const FORM_OVERHEAD_BYTES = 64 * 1024;
-const MAX_NAME_CHARS = 255;
-/** Controls and line breaks, and the marks that reverse text to disguise an extension. */
-const UNFIT_FOR_A_NAME = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-const MEDIA_TYPE = /^[\w.+-]{1,100}\/[\w.+-]{1,100}$/;
 
 const binary = z.string().meta({ format: "binary" });
 export const UPLOAD_SCHEMA = { consumes: [FORM], documentedBody: z.object({ [FIELD]: binary }) };
@@ -77,20 +73,14 @@ function readForm({ headers }: FastifyRequest, body: IncomingMessage, maxBytes: 
       file.on("error", reject);
       if (field !== FIELD) return void file.resume();
       if (about) return reject(invalidField(FIELD, "must be one file: upload each in a request of its own"));
-      about = { name: fitName(name), type: MEDIA_TYPE.test(type) ? type : BYTES };
+      about = { name: name ?? "", type };
       file.on("data", (chunk) => chunks.push(chunk)).on("limit", () => reject(tooLarge()));
     });
-    form.on("error", reject).on("finish", () => resolve(about && { ...about, content: Buffer.concat(chunks) }));
+    form.on("error", reject).on("finish", () => resolve(about && fitTransfer({ ...about, content: Buffer.concat(chunks) })));
     body.on("error", reject).on("data", ({ length }) => {
       received += length;
       if (received > maxFormBytes) reject(tooLarge());
     });
     body.pipe(form);
   });
-}
-
-/** Busboy has taken any folders off. A long name keeps its end, where the extension is. */
-function fitName(given = ""): string {
-  const name = given.normalize().replace(UNFIT_FOR_A_NAME, "").trim().slice(-MAX_NAME_CHARS);
-  return name.toWellFormed() || FIELD;
 }
