@@ -51,7 +51,7 @@ export class Workspace {
   }
 
   nextTs(): string {
-    this.#lastMicros = Math.max(this.#lastMicros + 100, Date.now() * 1000);
+    this.#lastMicros = Math.max(this.#lastMicros + 1_000, Date.now() * 1000);
     return String(this.#lastMicros).replace(/\d{6}$/, ".$&");
   }
 
