@@ -109,6 +109,9 @@ importers:
       '@arreio/artifacts':
         specifier: workspace:*
         version: link:../../packages/artifacts
+      '@arreio/channels':
+        specifier: workspace:*
+        version: link:../../packages/channels
       '@arreio/client':
         specifier: workspace:*
         version: link:../../packages/client
@@ -251,6 +254,27 @@ importers:
       chart.js:
         specifier: ^4.6.4
         version: 4.6.4
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
+  packages/channels:
+    dependencies:
+      '@arreio/contract':
+        specifier: workspace:*
+        version: link:../contract
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      marked:
+        specifier: ^18.2.1
+        version: 18.4.4
+      uuid:
+        specifier: ^11.1.0
+        version: 11.1.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -2461,6 +2485,11 @@ packages:
     engines: {node: '>=12.0.0'}
     hasBin: true
 
+  marked@18.4.4:
+    resolution: {integrity: sha512-ckL5Z3LCJOwBqkBvc8CyXeLTQEuudO3UPs7aqAt//ffRQX8vsX/T5aIHmyl4ppMXUwQbZCRzGCQVtlYRgPbGkA==}
+    engines: {node: '>= 20'}
+    hasBin: true
+
   math-intrinsics@1.1.0:
     resolution: {integrity: sha512-/IXtbwEk5HTPyEwyKX6hGkYXxM9nbj64B+ilVJnC/R6B0pH5G4V3b0pVbL7DBj4tkhBAppbQUlf6F6Xl9LHu1g==}
     engines: {node: '>= 0.4'}
@@ -4599,6 +4628,8 @@ snapshots:
       lop: 0.4.2
       underscore: 1.13.8
       xmlbuilder: 10.1.1
+
+  marked@18.4.4: {}
 
   math-intrinsics@1.1.0: {}
 
