@@ -1,6 +1,6 @@
 import { type Channels, invalidField, Refusal, type TenantTransaction } from "@arreio/runtime";
 import { CONTACT, type Contact, findContact, lockContacts, mappedUser, saveContact } from "./contacts.ts";
-import { OPTED_OUT } from "./outbox/outcome.ts";
+import { OPTED_OUT } from "./outbox/failures.ts";
 import { tie } from "./ties.ts";
 import { channelsOf, vendorOf } from "./vendors.ts";
 

@@ -1,6 +1,7 @@
 import type * as api from "@arreio/contract";
 import { artifacts } from "./artifacts.ts";
 import { connections } from "./connections.ts";
+import { deliveries } from "./deliveries.ts";
 import { files } from "./files.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
@@ -146,6 +147,7 @@ export class Arreio {
   readonly artifacts = artifacts(() => this.#transport);
   readonly files = files(() => this.#transport);
   readonly connections = connections(() => this.#transport);
+  readonly deliveries = deliveries(() => this.#transport);
 
   readonly approvals = {
     /** Those that the caller may decide, newest first. */

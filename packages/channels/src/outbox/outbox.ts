@@ -1,36 +1,12 @@
 import type { Json } from "@arreio/core";
 import type { TenantTransaction } from "@arreio/runtime";
 import { type Progress, workLane } from "../lane.ts";
-import type { Delivery, Outgoing, Sent } from "../vendor.ts";
-import { type Channel, ms, query, withLink } from "../work.ts";
-import { OPTED_OUT, settle } from "./outcome.ts";
+import type { Delivery, Sent } from "../vendor.ts";
+import { type Channel, query, withLink } from "../work.ts";
+import { OPTED_OUT } from "./failures.ts";
+import { settle } from "./outcome.ts";
 import { waitFor } from "./pace.ts";
-
-export interface OutboxRow {
-  id: string;
-  lane: string;
-  kind: Outgoing["type"];
-  status: string;
-  sessionId: string | null;
-  runId: string | null;
-  contactId: string | null;
-  address: unknown;
-  payload: unknown;
-  notes: Json;
-  attempts: number;
-  inDoubt: boolean;
-  dueInMs: number;
-  createdAt: number;
-  heardAt: number | null;
-  optedOut: boolean | null;
-  muted: boolean | null;
-}
-
-export const OUTBOX_ROWS = `
-  select outbox.id, lane, kind, status, session_id as "sessionId", run_id as "runId", contact_id as "contactId",
-    outbox.address, payload, notes, attempts, in_doubt as "inDoubt", ${ms("due_at - now()")} as "dueInMs",
-    ${ms("outbox.created_at")} as "createdAt", ${ms("heard_at")} as "heardAt", opted_out as "optedOut", muted
-  from channel_outbox outbox left join channel_contacts contact on contact.id = contact_id`;
+import { OUTBOX_ROWS, type OutboxRow } from "./table.ts";
 
 const EARLIER = `
   select earlier.payload, earlier.vendor_id as "vendorId", earlier.notes

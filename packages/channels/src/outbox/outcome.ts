@@ -3,7 +3,8 @@ import { redact, type TenantTransaction } from "@arreio/runtime";
 import { recordConsent } from "../contacts.ts";
 import type { Failure, Sent } from "../vendor.ts";
 import { type Channel, leave, query, SECTION } from "../work.ts";
-import type { OutboxRow } from "./outbox.ts";
+import { UNCONFIRMED } from "./failures.ts";
+import type { OutboxRow } from "./table.ts";
 import { addRow } from "./queue.ts";
 
 /** The wait after each failed attempt: a little under two hours in all. */
@@ -12,9 +13,6 @@ const MAX_RETRY_AFTER_MS = durationMs("1h");
 /** Sends of one message, where none of them is known to have arrived or not. */
 const MAX_IN_DOUBT = 3;
 const MAX_REASON_CHARS = 500;
-
-export const OPTED_OUT: Failure = { code: "opted_out", reason: "The recipient has asked not to be written to." };
-const UNCONFIRMED: Failure = { code: "unconfirmed", reason: "The vendor never answered. It may have arrived." };
 
 /** Records what an attempt came to. `sent_at` stays only where the message may have left, since rates count by it. */
 export async function settle(tx: TenantTransaction, channel: Channel, row: OutboxRow, sent: Sent): Promise<void> {

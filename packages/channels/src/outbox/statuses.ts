@@ -1,7 +1,7 @@
 import { type TenantTransaction, UUID } from "@arreio/runtime";
 import type { Status } from "../vendor.ts";
 import { type Channel, leave } from "../work.ts";
-import { OUTBOX_ROWS, type OutboxRow } from "./outbox.ts";
+import { OUTBOX_ROWS, type OutboxRow } from "./table.ts";
 import { settle } from "./outcome.ts";
 
 const STATUSES_PER_TASK = 50;
