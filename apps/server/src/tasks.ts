@@ -1,13 +1,5 @@
 import { setMaxListeners } from "node:events";
-import {
-  type Clock,
-  Gone,
-  type Http,
-  type Receipt,
-  Repeated,
-  type TaskHost,
-  TooManyRuns,
-} from "@arreio/runtime";
+import { type Clock, Gone, type Http, type Receipt, Repeated, type TaskHost, TooManyRuns } from "@arreio/runtime";
 import { ExternalIdTaken, type TaskJob } from "@arreio/store";
 import { personalData } from "./capabilities.ts";
 import { sections } from "./config/sections.ts";

@@ -65,7 +65,13 @@ export async function recognize(
 export async function saveContact(
   tx: TenantTransaction,
   channel: string,
-  { id = v7(), senders, user, mapped, address }: Pick<Contact, "senders" | "user" | "mapped" | "address"> & { id?: string },
+  {
+    id = v7(),
+    senders,
+    user,
+    mapped,
+    address,
+  }: Pick<Contact, "senders" | "user" | "mapped" | "address"> & { id?: string },
 ): Promise<Contact> {
   const [contact] = await tx.query<Contact>(
     `insert into channel_contacts (id, channel, senders, user_id, mapped, address)

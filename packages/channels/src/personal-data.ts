@@ -42,7 +42,8 @@ export const personalData: PersonalData = {
     if (!cutoff) return 0;
     const remove = async (table: string, condition: string, before: Date) => {
       const old = `select id from ${table} where ${condition} limit $2 for update skip locked`;
-      return (await tx.query(`delete from ${table} where id in (${old}) returning 1`, [before.toISOString(), limit])).length;
+      return (await tx.query(`delete from ${table} where id in (${old}) returning 1`, [before.toISOString(), limit]))
+        .length;
     };
     return Math.max(
       await remove("channel_inbox", "received_at < $1", new Date(Math.min(+cutoff, Date.now() - KEY_LIFE_MS))),

@@ -79,10 +79,7 @@ export interface Origin<S extends Shapes = Shapes> {
 }
 
 /** `key` is the same for every copy of it, and `at` is when the vendor says that it happened. */
-export type Arrival<S extends Shapes = Shapes> = { key: string; at: number } & (
-  | (Origin<S> & Act<S>)
-  | Status
-);
+export type Arrival<S extends Shapes = Shapes> = { key: string; at: number } & ((Origin<S> & Act<S>) | Status);
 
 /** What a sender did. */
 export type Act<S extends Shapes = Shapes> =

@@ -9,5 +9,9 @@ const MEDIA_TYPE = /^[\w.+-]{1,100}\/[\w.+-]{1,100}$/;
 /** Makes what a sender said of a file fit to store. A long name keeps its end, where the extension is. */
 export function fitTransfer({ name, type, content }: Transfer): Transfer {
   const line = name.replace(FOLDERS, "").normalize().replace(UNFIT_FOR_A_NAME, "").trim().slice(-MAX_NAME_CHARS);
-  return { name: line.toWellFormed() || "file", type: MEDIA_TYPE.test(type) ? type : "application/octet-stream", content };
+  return {
+    name: line.toWellFormed() || "file",
+    type: MEDIA_TYPE.test(type) ? type : "application/octet-stream",
+    content,
+  };
 }

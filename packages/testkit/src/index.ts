@@ -5,3 +5,4 @@ export * from "./script.ts";
 export * from "./target.ts";
 export * from "./transcriber.ts";
 export * from "./until.ts";
+export * from "./whatsapp-server.ts";

@@ -1,6 +1,15 @@
 import type { Approval } from "@arreio/contract";
 import { ADMIN_ROLE, decidesAs } from "@arreio/core";
-import { notFound, type Page, type PageRequest, pageOf, type Receipt, type Ruling, type Runtime, redact } from "@arreio/runtime";
+import {
+  notFound,
+  type Page,
+  type PageRequest,
+  pageOf,
+  type Receipt,
+  type Ruling,
+  type Runtime,
+  redact,
+} from "@arreio/runtime";
 import type { ApprovalRow, ProposalRow, Store } from "@arreio/store";
 import { capabilities } from "../capabilities.ts";
 import { type Caller, deciderOf, maySee } from "./access.ts";

@@ -76,7 +76,9 @@ function readForm({ headers }: FastifyRequest, body: IncomingMessage, maxBytes: 
       about = { name: name ?? "", type };
       file.on("data", (chunk) => chunks.push(chunk)).on("limit", () => reject(tooLarge()));
     });
-    form.on("error", reject).on("finish", () => resolve(about && fitTransfer({ ...about, content: Buffer.concat(chunks) })));
+    form
+      .on("error", reject)
+      .on("finish", () => resolve(about && fitTransfer({ ...about, content: Buffer.concat(chunks) })));
     body.on("error", reject).on("data", ({ length }) => {
       received += length;
       if (received > maxFormBytes) reject(tooLarge());

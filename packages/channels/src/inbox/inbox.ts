@@ -56,7 +56,8 @@ async function step(channel: Channel, lane: string): Promise<Progress> {
 
 async function approvalOf(channel: Channel, body: InboxRow<"decision">["body"]): Promise<string | undefined> {
   if ("approvalId" in body) return body.approvalId;
-  const asking = "select topic from channel_outbox where channel = $1 and vendor_id = $2 and kind in ('asked', 'posted')";
+  const asking =
+    "select topic from channel_outbox where channel = $1 and vendor_id = $2 and kind in ('asked', 'posted')";
   return (await query<{ topic: string }>(channel, asking, [channel.name, body.vendorId]))[0]?.topic;
 }
 

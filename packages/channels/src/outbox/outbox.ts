@@ -47,7 +47,9 @@ async function begin(
   if (afterMs > 0) return { afterMs };
 
   const { id, address, payload, inDoubt, createdAt } = row;
-  tx.query("update channel_outbox set status = 'sending', attempts = attempts + 1, sent_at = now() where id = $1", [id]);
+  tx.query("update channel_outbox set status = 'sending', attempts = attempts + 1, sent_at = now() where id = $1", [
+    id,
+  ]);
   const [earlier] = await tx.query<{ payload: unknown; vendorId: string | null; notes: Json }>(EARLIER, [id]);
   const delivery: Delivery = {
     ...{ id, address, payload, inDoubt, createdAt },
@@ -56,7 +58,10 @@ async function begin(
     earlier: earlier && { ...earlier, vendorId: earlier.vendorId ?? undefined, notes: earlier.notes ?? undefined },
     notes: row.notes ?? undefined,
     async keep(notes) {
-      await query(channel, "update channel_outbox set notes = $2::text::json where id = $1", [id, JSON.stringify(notes)]);
+      await query(channel, "update channel_outbox set notes = $2::text::json where id = $1", [
+        id,
+        JSON.stringify(notes),
+      ]);
     },
   };
   return { row, delivery };

@@ -4,8 +4,8 @@ import { recordConsent } from "../contacts.ts";
 import type { Failure, Sent } from "../vendor.ts";
 import { type Channel, leave, query, SECTION } from "../work.ts";
 import { UNCONFIRMED } from "./failures.ts";
-import type { OutboxRow } from "./table.ts";
 import { addRow } from "./queue.ts";
+import type { OutboxRow } from "./table.ts";
 
 /** The wait after each failed attempt: a little under two hours in all. */
 const WAITS_MS = ["1s", "2s", "4s", "15s", "1m", "4m", "15m", "30m", "1h"].map(durationMs);
@@ -34,7 +34,10 @@ export async function settle(tx: TenantTransaction, channel: Channel, row: Outbo
       return hold(tx, channel, row, sent.meanwhile);
     case "lost":
       if (row.inDoubt && row.attempts >= MAX_IN_DOUBT) return fail(tx, channel, row, UNCONFIRMED);
-      await set(`status = 'pending', in_doubt = true, sent_at = null, ${dueIn}`, channel.vendor.doubtMs(channel.settings));
+      await set(
+        `status = 'pending', in_doubt = true, sent_at = null, ${dueIn}`,
+        channel.vendor.doubtMs(channel.settings),
+      );
       return;
     case "failed":
       return fail(tx, channel, row, sent.failure);

@@ -74,7 +74,11 @@ export async function postApproval(channel: Channel, ref: EventRef): Promise<voi
 
   // Going by how it stands now makes the order of these tasks of no account.
   const types = approval.status === "pending" ? (["posted"] as const) : (["posted", "settled"] as const);
-  const letters = types.map((type) => ({ key: `${type}/${approval.id}`, outgoing: { type, approval }, runId: event.runId }));
+  const letters = types.map((type) => ({
+    key: `${type}/${approval.id}`,
+    outgoing: { type, approval },
+    runId: event.runId,
+  }));
   const to = { lane: `approvals/${channel.name}`, address, sessionId: ref.sessionId };
   await channel.tenant.transaction((tx) => queue(tx, channel, to, letters));
 }

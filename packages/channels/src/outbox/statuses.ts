@@ -1,8 +1,8 @@
 import { type TenantTransaction, UUID } from "@arreio/runtime";
 import type { Status } from "../vendor.ts";
 import { type Channel, leave } from "../work.ts";
-import { OUTBOX_ROWS, type OutboxRow } from "./table.ts";
 import { settle } from "./outcome.ts";
+import { OUTBOX_ROWS, type OutboxRow } from "./table.ts";
 
 const STATUSES_PER_TASK = 50;
 /** A message only moves to the right, in whatever order its statuses come. */

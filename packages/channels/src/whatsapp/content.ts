@@ -22,7 +22,13 @@ const choice = z.object({ id: z.string(), title: z.string() });
 
 function media(kind: string) {
   return z
-    .object({ id: z.string(), mime_type: optional, caption: optional, filename: optional, voice: z.unknown().optional() })
+    .object({
+      id: z.string(),
+      mime_type: optional,
+      caption: optional,
+      filename: optional,
+      voice: z.unknown().optional(),
+    })
     .transform(({ id, mime_type = "", caption = "", filename, voice }): Content => {
       const [type = "", subtype = "bin"] = /^\w+\/(\w+)/.exec(mime_type) ?? [];
       const name = filename ?? `${voice ? "voice-note" : kind}.${EXTENSIONS[type] ?? subtype}`;
@@ -41,7 +47,9 @@ const READERS = new Map<string, z.ZodType<Content>>(
     sticker: z.unknown().transform(() => noted("Sticker")),
     location: z
       .object({ latitude: z.coerce.number(), longitude: z.coerce.number(), name: optional, address: optional })
-      .transform(({ latitude, longitude, name, address }) => noted("Location", `${latitude}, ${longitude}`, name, address)),
+      .transform(({ latitude, longitude, name, address }) =>
+        noted("Location", `${latitude}, ${longitude}`, name, address),
+      ),
     contacts: z
       .array(
         z.object({
@@ -50,7 +58,10 @@ const READERS = new Map<string, z.ZodType<Content>>(
         }),
       )
       .transform((cards) =>
-        noted("Contact", ...cards.flatMap(({ name, phones }) => [name?.formatted_name, ...phones.map(({ phone }) => phone)])),
+        noted(
+          "Contact",
+          ...cards.flatMap(({ name, phones }) => [name?.formatted_name, ...phones.map(({ phone }) => phone)]),
+        ),
       ),
     order: z
       .object({
@@ -78,5 +89,7 @@ const SILENT = ["reaction", "revoke", "request_welcome"];
 /** What cannot be read still reaches the agent, so that its sender is not left waiting. */
 export function contentOf(message: { type: string; [key: string]: unknown }): Content | undefined {
   if (SILENT.includes(message.type)) return undefined;
-  return READERS.get(message.type)?.safeParse(message[message.type]).data ?? noted("A message that cannot be read here");
+  return (
+    READERS.get(message.type)?.safeParse(message[message.type]).data ?? noted("A message that cannot be read here")
+  );
 }

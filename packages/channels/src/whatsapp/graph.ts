@@ -16,7 +16,11 @@ export type Failed = { failure: Failure; lost?: boolean };
 type Bytes = Pick<HttpResponse, "status" | "headers"> & { bytes: Buffer | undefined };
 
 /** A GET, or with a `body` a POST, of a path in the Graph API. */
-export async function callGraph(link: Link<WhatsApp>, path: string, body?: object): Promise<{ json: unknown } | Failed> {
+export async function callGraph(
+  link: Link<WhatsApp>,
+  path: string,
+  body?: object,
+): Promise<{ json: unknown } | Failed> {
   const base = resolveUrl(link.settings.apiUrl ?? GRAPH_URL, link.tenant.vars);
   if (typeof base === "string") return { failure: { code: "not_configured", reason: base } };
   const root = base.origin + base.pathname.replace(/\/$/, "");
@@ -36,16 +40,30 @@ export async function callGraph(link: Link<WhatsApp>, path: string, body?: objec
 }
 
 /** One request with the token. `bytes` is undefined past `maxBytes`. */
-export async function request(link: Link<WhatsApp>, url: URL, maxBytes: number, body?: object): Promise<Bytes | Failed> {
+export async function request(
+  link: Link<WhatsApp>,
+  url: URL,
+  maxBytes: number,
+  body?: object,
+): Promise<Bytes | Failed> {
   const { settings, tenant, http, signal } = link;
   const token = tenant.secrets.get(settings.token.secret)?.trim();
-  if (!token) return { failure: { code: "not_configured", reason: `The secret "${settings.token.secret}" is not set.` } };
+  if (!token)
+    return { failure: { code: "not_configured", reason: `The secret "${settings.token.secret}" is not set.` } };
   if (!isTrusted(url, link)) return { failure: { code: "not_meta", reason: "The address is not one of Meta's." } };
   try {
-    const { status, headers, body: stream } = await http.request({
+    const {
+      status,
+      headers,
+      body: stream,
+    } = await http.request({
       url,
       method: body ? "POST" : "GET",
-      headers: { authorization: `Bearer ${token}`, "user-agent": "arreio", ...(body && { "content-type": "application/json" }) },
+      headers: {
+        authorization: `Bearer ${token}`,
+        "user-agent": "arreio",
+        ...(body && { "content-type": "application/json" }),
+      },
       body: body && JSON.stringify(body, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)),
       signal,
       followRedirects: !body,
@@ -61,7 +79,9 @@ export async function request(link: Link<WhatsApp>, url: URL, maxBytes: number, 
 
 function isTrusted(url: URL, { settings, tenant }: Link<WhatsApp>): boolean {
   const api = resolveUrl(settings.apiUrl ?? GRAPH_URL, tenant.vars);
-  return (typeof api !== "string" && api.origin === url.origin) || (url.protocol === "https:" && META_HOST.test(url.host));
+  return (
+    (typeof api !== "string" && api.origin === url.origin) || (url.protocol === "https:" && META_HOST.test(url.host))
+  );
 }
 
 function jsonIn(bytes: Buffer | undefined): unknown {

@@ -28,7 +28,9 @@ function block(token: MarkedToken): string {
     case "blockquote":
       return blocks(token.tokens, "\n").replace(/^/gm, "> ");
     case "list":
-      return token.items.map((item, index) => listItem(item, token.ordered ? `${+token.start + index}.` : "-")).join("\n");
+      return token.items
+        .map((item, index) => listItem(item, token.ordered ? `${+token.start + index}.` : "-"))
+        .join("\n");
     case "table":
       return table(token);
     default:
@@ -45,7 +47,8 @@ function listItem({ tokens }: Tokens.ListItem, bullet: string): string {
 /** A phone is too narrow for columns, so each row lists its cells under their headings. */
 function table({ header, rows }: Tokens.Table): string {
   const labels = header.map(({ tokens }) => marked("*", tokens, ""));
-  const cell = ({ tokens }: Tokens.TableCell, column: number) => [labels[column], inline(tokens)].filter(Boolean).join(": ");
+  const cell = ({ tokens }: Tokens.TableCell, column: number) =>
+    [labels[column], inline(tokens)].filter(Boolean).join(": ");
   return rows.length === 0 ? labels.join("\n") : rows.map((row) => row.map(cell).join("\n")).join("\n\n");
 }
 

@@ -12,7 +12,10 @@ const located = z.object({ url: z.url(), mime_type: z.string().catch(""), file_s
 /** A file's address lasts five minutes, so each attempt asks for it afresh. */
 export const download: Vendor<WhatsApp>["download"] = async ({ id, name }, link) => {
   const failed = ({ failure }: Failed) => ({ error: UNAVAILABLE, passing: failure.kind === "passing" });
-  const answer = await callGraph(link, `${encodeURIComponent(id.toWellFormed())}?phone_number_id=${link.settings.phoneNumberId}`);
+  const answer = await callGraph(
+    link,
+    `${encodeURIComponent(id.toWellFormed())}?phone_number_id=${link.settings.phoneNumberId}`,
+  );
   if ("failure" in answer) return failed(answer);
   const file = located.safeParse(answer.json).data;
   if (!file) return { error: UNAVAILABLE };

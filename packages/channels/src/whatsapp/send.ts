@@ -24,7 +24,8 @@ export async function send(delivery: Delivery<WhatsApp>, link: Link<WhatsApp>): 
   const { payload, address, heardAt } = delivery;
   if (payload.type === "template") return sendTemplate(delivery, link, payload.template);
   const isOpen = isWindowOpen(heardAt, link.clock.now());
-  if (payload.type === "text") return isOpen ? post(delivery, link, freeForm(payload)) : fallBack(delivery, link, payload);
+  if (payload.type === "text")
+    return isOpen ? post(delivery, link, freeForm(payload)) : fallBack(delivery, link, payload);
 
   // A typing sign is not worth a second attempt.
   if (isOpen && address.messageId && !delivery.inDoubt)
@@ -32,7 +33,11 @@ export async function send(delivery: Delivery<WhatsApp>, link: Link<WhatsApp>): 
   return { type: "skipped" };
 }
 
-async function fallBack(delivery: Delivery<WhatsApp>, link: Link<WhatsApp>, { text, instead, whole }: FreeForm): Promise<Sent<WhatsApp>> {
+async function fallBack(
+  delivery: Delivery<WhatsApp>,
+  link: Link<WhatsApp>,
+  { text, instead, whole }: FreeForm,
+): Promise<Sent<WhatsApp>> {
   if (instead === "nothing") return { type: "skipped" };
   if (instead) return sendTemplate(delivery, link, instead);
   if (!link.settings.template) return { type: "failed", failure: WINDOW_CLOSED };
@@ -45,12 +50,20 @@ async function fallBack(delivery: Delivery<WhatsApp>, link: Link<WhatsApp>, { te
   return { type: "held", meanwhile: { type: "template", template } };
 }
 
-async function sendTemplate(delivery: Delivery<WhatsApp>, link: Link<WhatsApp>, template: Template): Promise<Sent<WhatsApp>> {
+async function sendTemplate(
+  delivery: Delivery<WhatsApp>,
+  link: Link<WhatsApp>,
+  template: Template,
+): Promise<Sent<WhatsApp>> {
   if (delivery.optedOut) return { type: "failed", failure: OPTED_OUT };
   return post(delivery, link, { type: "template", template: templateBody(template, link.settings) });
 }
 
-async function post({ id, address }: Delivery<WhatsApp>, link: Link<WhatsApp>, message: object): Promise<Sent<WhatsApp>> {
+async function post(
+  { id, address }: Delivery<WhatsApp>,
+  link: Link<WhatsApp>,
+  message: object,
+): Promise<Sent<WhatsApp>> {
   const answer = await callMessages(link, {
     recipient_type: "individual",
     // Without the plus, Meta may put the business's own country code in front.

@@ -18,7 +18,12 @@ function each<Item>(item: z.ZodType<Item>) {
 const maybe = (pattern: RegExp) => z.string().regex(pattern).optional().catch(undefined);
 const [phone, userId] = [maybe(PHONE), maybe(USER_ID)];
 const id = z.string().regex(/^[!-~]{1,512}$/);
-const seconds = z.coerce.number().min(1).max(2 ** 32).optional().catch(undefined);
+const seconds = z.coerce
+  .number()
+  .min(1)
+  .max(2 ** 32)
+  .optional()
+  .catch(undefined);
 
 const message = z.looseObject({
   id,
@@ -42,8 +47,12 @@ const value = z.object({
   contacts: each(z.object({ wa_id: phone, user_id: userId, profile: z.object({ name: maybe(/\S/) }).optional() })),
   messages: each(message),
   statuses: each(status),
-  user_preferences: each(z.object({ wa_id: phone, user_id: userId, value: z.enum(["stop", "resume"]), timestamp: seconds })),
-  user_id_update: each(z.object({ wa_id: phone, user_id: z.object({ previous: userId, current: userId }), timestamp: seconds })),
+  user_preferences: each(
+    z.object({ wa_id: phone, user_id: userId, value: z.enum(["stop", "resume"]), timestamp: seconds }),
+  ),
+  user_id_update: each(
+    z.object({ wa_id: phone, user_id: z.object({ previous: userId, current: userId }), timestamp: seconds }),
+  ),
 });
 const notification = z.object({ entry: each(z.object({ changes: each(z.object({ value })) })) });
 
@@ -65,7 +74,9 @@ export function arrivalsIn(body: unknown, settings: WhatsAppSettings, now: numbe
       ...user_preferences.flatMap(({ wa_id, user_id, value, timestamp }): Found[] => {
         const origin = originOf({ phone: wa_id, userId: user_id });
         const key = `preference/${user_id ?? wa_id}/${value}/${timestamp}`;
-        return origin ? [{ ...origin, key, at: time(timestamp), type: "consent", given: value === "resume", quiet: true }] : [];
+        return origin
+          ? [{ ...origin, key, at: time(timestamp), type: "consent", given: value === "resume", quiet: true }]
+          : [];
       }),
     ]);
 }
@@ -97,7 +108,11 @@ function fromMessage(
 
 /** Without case, accents or punctuation. */
 function bare(text: string): string {
-  return text.normalize("NFD").replace(/[\p{M}\p{P}]/gu, "").trim().toLowerCase();
+  return text
+    .normalize("NFD")
+    .replace(/[\p{M}\p{P}]/gu, "")
+    .trim()
+    .toLowerCase();
 }
 
 function moved(key: string, at: number, was: Address, now: Address): Found[] {
@@ -114,6 +129,7 @@ function fromStatus(given: z.infer<typeof status>, at: number): Found {
     deliveryId: given.biz_opaque_callback_data,
     ids: idsOf({ phone: given.recipient_id, userId: given.recipient_user_id }),
   } as const;
-  if (given.status === "failed") return { ...about, status: "failed", failure: failureOf(given.errors[0] ?? { code: 0 }) };
+  if (given.status === "failed")
+    return { ...about, status: "failed", failure: failureOf(given.errors[0] ?? { code: 0 }) };
   return { ...about, status: given.status === "played" ? "read" : given.status, holdMs: HOLD_MS };
 }
