@@ -109,6 +109,9 @@ importers:
       '@arreio/artifacts':
         specifier: workspace:*
         version: link:../../packages/artifacts
+      '@arreio/channels':
+        specifier: workspace:*
+        version: link:../../packages/channels
       '@arreio/client':
         specifier: workspace:*
         version: link:../../packages/client
@@ -267,8 +270,11 @@ importers:
         specifier: workspace:*
         version: link:../runtime
       marked:
-        specifier: ^18.4.4
+        specifier: ^18.2.1
         version: 18.4.4
+      uuid:
+        specifier: ^11.1.0
+        version: 11.1.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7

@@ -6,3 +6,4 @@ export * from "./slack-server.ts";
 export * from "./target.ts";
 export * from "./transcriber.ts";
 export * from "./until.ts";
+export * from "./whatsapp-server.ts";

@@ -1,36 +1,12 @@
 import type { Json } from "@arreio/core";
 import type { TenantTransaction } from "@arreio/runtime";
 import { type Progress, workLane } from "../lane.ts";
-import type { Delivery, Outgoing, Sent } from "../vendor.ts";
-import { type Channel, ms, query, withLink } from "../work.ts";
-import { OPTED_OUT, settle } from "./outcome.ts";
+import type { Delivery, Sent } from "../vendor.ts";
+import { type Channel, query, withLink } from "../work.ts";
+import { OPTED_OUT } from "./failures.ts";
+import { settle } from "./outcome.ts";
 import { waitFor } from "./pace.ts";
-
-export interface OutboxRow {
-  id: string;
-  lane: string;
-  kind: Outgoing["type"];
-  status: string;
-  sessionId: string | null;
-  runId: string | null;
-  contactId: string | null;
-  address: unknown;
-  payload: unknown;
-  notes: Json;
-  attempts: number;
-  inDoubt: boolean;
-  dueInMs: number;
-  createdAt: number;
-  heardAt: number | null;
-  optedOut: boolean | null;
-  muted: boolean | null;
-}
-
-export const OUTBOX_ROWS = `
-  select outbox.id, lane, kind, status, session_id as "sessionId", run_id as "runId", contact_id as "contactId",
-    outbox.address, payload, notes, attempts, in_doubt as "inDoubt", ${ms("due_at - now()")} as "dueInMs",
-    ${ms("outbox.created_at")} as "createdAt", ${ms("heard_at")} as "heardAt", opted_out as "optedOut", muted
-  from channel_outbox outbox left join channel_contacts contact on contact.id = contact_id`;
+import { OUTBOX_ROWS, type OutboxRow } from "./table.ts";
 
 const EARLIER = `
   select earlier.payload, earlier.vendor_id as "vendorId", earlier.notes
@@ -71,7 +47,9 @@ async function begin(
   if (afterMs > 0) return { afterMs };
 
   const { id, address, payload, inDoubt, createdAt } = row;
-  tx.query("update channel_outbox set status = 'sending', attempts = attempts + 1, sent_at = now() where id = $1", [id]);
+  tx.query("update channel_outbox set status = 'sending', attempts = attempts + 1, sent_at = now() where id = $1", [
+    id,
+  ]);
   const [earlier] = await tx.query<{ payload: unknown; vendorId: string | null; notes: Json }>(EARLIER, [id]);
   const delivery: Delivery = {
     ...{ id, address, payload, inDoubt, createdAt },
@@ -80,7 +58,10 @@ async function begin(
     earlier: earlier && { ...earlier, vendorId: earlier.vendorId ?? undefined, notes: earlier.notes ?? undefined },
     notes: row.notes ?? undefined,
     async keep(notes) {
-      await query(channel, "update channel_outbox set notes = $2::text::json where id = $1", [id, JSON.stringify(notes)]);
+      await query(channel, "update channel_outbox set notes = $2::text::json where id = $1", [
+        id,
+        JSON.stringify(notes),
+      ]);
     },
   };
   return { row, delivery };

@@ -3,8 +3,9 @@ import { redact, type TenantTransaction } from "@arreio/runtime";
 import { recordConsent } from "../contacts.ts";
 import type { Failure, Sent } from "../vendor.ts";
 import { type Channel, leave, query, SECTION } from "../work.ts";
-import type { OutboxRow } from "./outbox.ts";
+import { UNCONFIRMED } from "./failures.ts";
 import { addRow } from "./queue.ts";
+import type { OutboxRow } from "./table.ts";
 
 /** The wait after each failed attempt: a little under two hours in all. */
 const WAITS_MS = ["1s", "2s", "4s", "15s", "1m", "4m", "15m", "30m", "1h"].map(durationMs);
@@ -12,9 +13,6 @@ const MAX_RETRY_AFTER_MS = durationMs("1h");
 /** Sends of one message, where none of them is known to have arrived or not. */
 const MAX_IN_DOUBT = 3;
 const MAX_REASON_CHARS = 500;
-
-export const OPTED_OUT: Failure = { code: "opted_out", reason: "The recipient has asked not to be written to." };
-const UNCONFIRMED: Failure = { code: "unconfirmed", reason: "The vendor never answered. It may have arrived." };
 
 /** Records what an attempt came to. `sent_at` stays only where the message may have left, since rates count by it. */
 export async function settle(tx: TenantTransaction, channel: Channel, row: OutboxRow, sent: Sent): Promise<void> {
@@ -36,7 +34,10 @@ export async function settle(tx: TenantTransaction, channel: Channel, row: Outbo
       return hold(tx, channel, row, sent.meanwhile);
     case "lost":
       if (row.inDoubt && row.attempts >= MAX_IN_DOUBT) return fail(tx, channel, row, UNCONFIRMED);
-      await set(`status = 'pending', in_doubt = true, sent_at = null, ${dueIn}`, channel.vendor.doubtMs(channel.settings));
+      await set(
+        `status = 'pending', in_doubt = true, sent_at = null, ${dueIn}`,
+        channel.vendor.doubtMs(channel.settings),
+      );
       return;
     case "failed":
       return fail(tx, channel, row, sent.failure);
