@@ -2,6 +2,8 @@ import { namedEntries } from "@arreio/core";
 import type { TenantFacts } from "@arreio/runtime";
 import { z } from "zod";
 import type { Settings } from "./settings.ts";
+import { slackSettings } from "./slack/settings.ts";
+import { slack } from "./slack/vendor.ts";
 import type { Vendor } from "./vendor.ts";
 import { whatsappSettings } from "./whatsapp/settings.ts";
 import { whatsapp } from "./whatsapp/vendor.ts";
@@ -9,9 +11,9 @@ import { SECTION } from "./work.ts";
 
 const MAX_CHANNELS = 50;
 
-export const schema = namedEntries(z.discriminatedUnion("type", [whatsappSettings]), MAX_CHANNELS);
+export const schema = namedEntries(z.discriminatedUnion("type", [whatsappSettings, slackSettings]), MAX_CHANNELS);
 
-const VENDORS: Record<z.infer<typeof schema>[string]["type"], Vendor> = { whatsapp };
+const VENDORS: Record<z.infer<typeof schema>[string]["type"], Vendor> = { whatsapp, slack };
 
 export function vendorOf({ type }: Settings): Vendor {
   return VENDORS[type as keyof typeof VENDORS];

@@ -40,7 +40,8 @@ async function step(channel: Channel, lane: string): Promise<Progress> {
       return finish((tx) => ignore(tx, head));
     }
   }
-  const early = body.type === "decision" && "vendorId" in body && head.ageMs < MAX_EARLY_MS && (await isAsking(channel));
+  const early =
+    body.type === "decision" && "vendorId" in body && head.ageMs < MAX_EARLY_MS && (await isAsking(channel));
   const approvalId = body.type === "decision" ? await approvalOf(channel, body) : undefined;
   if (body.type === "decision" && approvalId === undefined) return early ? { afterMs: EARLY_RETRY_MS } : finish();
 
