@@ -216,7 +216,7 @@ test("identities map a sender in any spelling, until the mapping is taken away",
 });
 
 test("someone who may not use the agent is told so, and reaches no model", async () => {
-  const adjust = (config) => void (config.defaultRoles = []);
+  const adjust = (config) => Object.assign(config, { defaultRoles: [] });
   const { ana, tenant } = await whatsappTenant(world, { adjust, notices: { noAccess: "Sem acesso." } });
   await ana.say("Oi");
   expect(await texts(ana, 1)).toEqual(["Sem acesso."]);
@@ -278,14 +278,14 @@ test("what was acknowledged waits for a channel that leaves the config and comes
   const { ana, tenant } = await whatsappTenant(world, { burst: "3s" });
   const { channels } = tenant.config;
   await ana.say("Oi");
-  await tenant.apply((config) => void (config.channels = {}));
+  await tenant.apply((config) => Object.assign(config, { channels: {} }));
   const tasks = () =>
-    world.server.services.store.db.backend.query("select from pgboss.job where group_id like $1", [
+    world.server.services.store.db.backend.query("select from arreio_jobs.job where group_id like $1", [
       `${uid}/channels/%`,
     ]);
   const { uid } = await tenant.ref();
   await until(async () => (await tasks()).length === 0);
   expect(ana.received()).toEqual([]);
-  await tenant.apply((config) => void (config.channels = channels));
+  await tenant.apply((config) => Object.assign(config, { channels }));
   expect(await texts(ana, 1)).toEqual(["Re: Oi"]);
 });

@@ -19,6 +19,14 @@ export const newSession = z.strictObject({
   agent: name,
   externalId: z.string().min(1).max(256).describe("Your own id for it, unique for each user.").optional(),
   metadata: metadata.optional(),
+  channel: name
+    .describe("Opens it on this channel, for the business to write first. Needs a key, or an admin.")
+    .optional(),
+  to: z
+    .string()
+    .max(200)
+    .describe("Such as a phone number. The user's identity on the channel, if left out.")
+    .optional(),
 });
 
 export const closer = z.enum([...AUTHORS, "user"]);

@@ -33,7 +33,7 @@ export async function rewrite(tx: TenantTransaction, { id, body }: InboxRow): Pr
   await tx.query("update channel_inbox set body = $2::text::json where id = $1", [id, JSON.stringify(body)]);
 }
 
-export async function markHandled(tx: TenantTransaction, rows: InboxRow[]): Promise<void> {
+export async function markHandled(tx: TenantTransaction, rows: { id: string }[]): Promise<void> {
   await tx.query("update channel_inbox set body = null where id = any($1::bigint[])", [rows.map(({ id }) => id)]);
 }
 

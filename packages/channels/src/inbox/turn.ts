@@ -41,13 +41,13 @@ export async function takeTurn(channel: Channel, contact: Contact, burst: Messag
   const sessionId =
     usable?.id ?? (await sessions.open({ user: contact.user, agent: settings.agent, channel: name, key: turn }));
   await tenant.transaction((tx) => tie(tx, sessionId, { channel: name, contactId: contact.id, conversation, address }));
-  const admission = await sessions.accept(sessionId, {
+  const acceptance = await sessions.accept(sessionId, {
     key: turn,
     text: burst.flatMap(({ body }) => body.text || []).join("\n"),
     files: burst.flatMap(({ body }) => body.files ?? []),
   });
-  if (admission.type === "later") return admission;
-  if (admission.type === "accepted") await tenant.transaction((tx) => markHandled(tx, burst));
+  if (acceptance.type === "later") return acceptance;
+  if (acceptance.type === "accepted") await tenant.transaction((tx) => markHandled(tx, burst));
   return "more";
 }
 

@@ -22,7 +22,7 @@ export async function relay(channel: Channel, ref: EventRef): Promise<void> {
      from channel_sessions where session_id = $1 and channel = $2`,
     [sessionId, channel.name],
   );
-  if (!tie || tie.relayedSeq >= ref.seq) return;
+  if (!tie) return;
   const events = await channel.sessions.read(sessionId, tie.relayedSeq + 1, EVENTS_PER_READ);
   const reached = events.at(-1)?.seq;
   if (reached === undefined) return;

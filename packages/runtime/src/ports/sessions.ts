@@ -8,7 +8,7 @@ export interface Sessions {
   /** Returns its id. A repeat of `key` gives the same session, for as long as that is open. */
   open(session: { key: string; user: string; agent: string; channel: string }): Promise<string>;
   /** Accepts a message as a background run, once for each `key`. */
-  accept(sessionId: string, message: { key: string; text: string; files: string[] }): Promise<Admission>;
+  accept(sessionId: string, message: { key: string; text: string; files: string[] }): Promise<Acceptance>;
   /** Up to `limit` events, starting at `seq`. */
   read(sessionId: string, seq: number, limit: number): Promise<JournalEvent[]>;
   /** A run as its user sees it, live, from the event `seq` until it ends or waits, or `signal` fires. */
@@ -21,7 +21,7 @@ export interface Sessions {
   failDelivery(sessionId: string, key: string, failure: DeliveryFailure): Promise<void>;
 }
 
-export type Admission =
+export type Acceptance =
   | { type: "accepted" }
   /** The session was closed or deleted. */
   | { type: "closed" }

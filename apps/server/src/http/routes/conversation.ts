@@ -3,6 +3,7 @@ import { messagesOf } from "@arreio/core";
 import { forbidden, notFound } from "@arreio/runtime";
 import type { SessionRow } from "@arreio/store";
 import { z } from "zod";
+import { channels } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
 import { type App, type Caller, maySee } from "../access.ts";
 import { once } from "../idempotency.ts";
@@ -47,6 +48,13 @@ export function conversationRoutes(app: App, { store, runtime }: Services): void
 
       let seq: number | undefined;
       const first = await once(request, "", async (receipt) => {
+        const { id, channel } = row;
+        if (channel !== null) {
+          // A retry of a message that was taken gets that message, whatever has changed since.
+          await channels.checkMessage(ref.tenant, { id, channel }, { text, template }).catch(async (refusal) => {
+            throw receipt ? await store.refuseUnlessRepeated(ref.tenant, receipt, refusal) : refusal;
+          });
+        }
         seq = await runtime.say(ref, { ...owner, text, template, from, by: caller.actor }, receipt);
       });
       const [said] = messagesOf(await store.journal.read(ref, seq ?? Number(first), 1));

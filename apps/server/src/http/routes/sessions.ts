@@ -5,8 +5,9 @@ import type { NewSession, SessionRow } from "@arreio/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { v7 } from "uuid";
 import { z } from "zod";
+import { channels } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
-import { type App, userRequired, visibleTo } from "../access.ts";
+import { type App, requireAccess, userRequired, visibleTo } from "../access.ts";
 import { once } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { idParams, ownedSession, presentSession, readableSession, staffedAgents } from "../owned.ts";
@@ -22,15 +23,22 @@ const MESSAGE_KEY = /^\d{1,9}\.\d{1,9}$/;
 export function sessionRoutes(app: App, services: Services): void {
   const { store } = services;
 
-  async function open(request: FastifyRequest, reply: FastifyReply, wanted: NewSession) {
+  async function open(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    wanted: NewSession,
+    tie?: (id: string) => Promise<void>,
+  ) {
     const { caller } = request;
     let row: SessionRow | undefined;
     const id = await once(request, wanted.id, async (receipt) => {
       row = await store.sessions.create(caller.tenant, wanted, receipt);
     });
-    return reply
-      .code(row && row.id !== wanted.id ? 200 : 201)
-      .send(presentSession(row ?? (await ownedSession(services, caller, id))));
+    const opened = row ?? (await ownedSession(services, caller, id));
+    if (tie && opened.channel !== wanted.channel)
+      throw new Refusal(409, "external_id_taken", "The user's session with this externalId is not on this channel.");
+    await tie?.(opened.id);
+    return reply.code(row && row.id !== wanted.id ? 200 : 201).send(presentSession(opened));
   }
 
   app.post(
@@ -48,14 +56,20 @@ export function sessionRoutes(app: App, services: Services): void {
     async (request, reply) => {
       const { caller } = request;
       const { tenant, user } = caller;
-      const { agent, externalId, metadata = {} } = request.body;
+      const { agent, externalId, metadata = {}, channel, to } = request.body;
       if (!user) throw userRequired();
       if (!tenant.config.agents.has(agent)) throw invalidField("agent", "is not an agent of this tenant");
       if (!mayUseAgent(tenant.config, user, agent) || (caller.agent ?? agent) !== agent) {
         throw forbidden(`This user may not use the agent ${agent}.`);
       }
 
-      return open(request, reply, { id: v7(), user: user.id, agent, externalId, metadata });
+      const wanted = { id: v7(), user: user.id, agent, externalId, metadata, channel };
+      if (channel === undefined && to !== undefined) throw invalidField("channel", "is required beside to");
+      if (channel === undefined) return open(request, reply, wanted);
+
+      // Whoever has the number then speaks as this user, so no user can choose it.
+      requireAccess(caller, "backend");
+      return open(request, reply, wanted, await channels.dial(tenant, { channel, user: user.id, to }));
     },
   );
 
