@@ -115,8 +115,8 @@ export interface Template {
 export type Outgoing =
   /** A run has started: the time for a typing sign, or to stream. `seq` is that of its `run.started`. */
   | { type: "working"; sessionId: string; runId: string; seq: number }
-  /** Markdown. With a template too, that is for when the text cannot be sent. */
-  | { type: "said"; text: string; template?: Template }
+  /** Markdown. With a template too, that is for when the text cannot be sent. `confidential`: for no bystander. */
+  | { type: "said"; text: string; template?: Template; confidential?: true }
   /** A run has ended or waits, with nothing to say. */
   | { type: "resting" }
   /** For the sender alone, from the channel itself. Plain text. */

@@ -52,7 +52,9 @@ async function outgoingOf(channel: Channel, sessionId: string, event: JournalEve
   if (type === "run.started") return event.parentId ? undefined : { type: "working", sessionId, runId, seq };
   if (type === "run.waiting") {
     const links = event.for.flatMap(({ url }) => url ?? []);
-    return links.length > 0 ? { type: "said", text: links.map((url) => `<${url}>`).join("\n\n") } : { type: "resting" };
+    if (links.length === 0) return { type: "resting" };
+    // Whoever opens a consent link connects their own account to the run's user.
+    return { type: "said", text: links.map((url) => `<${url}>`).join("\n\n"), confidential: true };
   }
   if (type === "run.ended") return { type: "resting" };
   if (type !== "approval.requested" && type !== "approval.decided") return undefined;

@@ -1,13 +1,10 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-
-/** Reading Markdown can take time that grows with the square of its length, and stack with its depth. */
-const MAX_MARKDOWN_CHARS = 20_000;
-const TOO_DEEP = /^[ \t]*(?:(?:>|[-+*] |\d+[.)] )[ \t]*){20}|[*_~[]{20}/m;
+import type { MarkedToken, Token, Tokens } from "marked";
+import { readMarkdown } from "../markdown.ts";
 
 /** Markdown in WhatsApp's markup, which has no headings, tables or labelled links. */
 export function toWhatsApp(markdown: string): string {
-  if (markdown.length > MAX_MARKDOWN_CHARS || TOO_DEEP.test(markdown)) return markdown;
-  return blocks(Lexer.lex(markdown), "\n\n");
+  const tokens = readMarkdown(markdown);
+  return tokens ? blocks(tokens, "\n\n") : markdown;
 }
 
 function blocks(tokens: Token[], between: string): string {
