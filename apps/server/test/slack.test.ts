@@ -1,7 +1,9 @@
 import { startTarget, until } from "@arreio/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { CURRENT, startMcp, withMcp } from "./support/mcp.ts";
+import { connectThen, protect } from "./support/oauth.ts";
 import { echo, manifest, slackTenant } from "./support/slack.ts";
-import { deferred, useWorld } from "./support/world.ts";
+import { call, callThenTell, deferred, useWorld, withBuiltIns } from "./support/world.ts";
 
 const world = useWorld();
 const lastAsked = ({ model }) => model.requests.at(-1).messages.map(({ text }) => text);
@@ -173,6 +175,41 @@ describe("conversations", () => {
     expect(team.model.requests).toHaveLength(1);
   });
 
+  test("a question is asked in the thread, and the next message answers it", async () => {
+    const team = await slackTenant(world, callThenTell(call("ask_user", { question: "Which order?" })), withBuiltIns);
+    const thread = await team.slack.say({ user: "UANA", channel: "CSALES", text: `${team.bot} refund it` });
+    await team.shows("Which order?");
+    await team.slack.say({ user: "UANA", channel: "CSALES", thread, text: "4471" });
+    expect((await team.posts(2))[1]).toMatchObject({ text: expect.stringContaining("4471"), thread_ts: thread });
+  });
+
+  test("a link to connect an account is shown to its user, and not to the channel", async () => {
+    const mcp = await startMcp(CURRENT);
+    await protect(mcp);
+    const team = await slackTenant(world, connectThen(call("crm__find")), withMcp({ url: mcp.url, oauth: {} }));
+    await team.slack.say({ user: "UANA", channel: "CSALES", text: `${team.bot} find her` });
+    const [whisper] = await team.whispers(1);
+    const [run] = (await team.admin.get("/runs")).data;
+    expect(whisper).toEqual({ channel: "CSALES", user: "UANA", text: `<${run.waitingFor[0].url}>` });
+    expect(team.texts()).toEqual([]);
+  });
+
+  test("erasing a sender leaves nothing of theirs", async () => {
+    const team = await slackTenant(world);
+    await team.dm("my-own-words");
+    await team.posts(1);
+    await team.settled();
+    const [{ id }] = (await team.admin.get("/users")).data;
+    const held = async () => {
+      const tables = await team.sql("select tablename from pg_tables where schemaname = current_schema()");
+      const rows = await Promise.all(tables.map(({ tablename }) => team.sql(`select t::text from ${tablename} t`)));
+      return new Set(JSON.stringify(rows).match(/my-own-words|UANA|DANA/g));
+    };
+    expect((await held()).size).toBe(3);
+    await team.admin.delete(`/users/${encodeURIComponent(id)}`);
+    expect(await held()).toEqual(new Set());
+  });
+
   test("a person's message reaches the thread, and after a close the next message opens a new session", async () => {
     const team = await slackTenant(world);
     await team.dm("one");
@@ -191,10 +228,10 @@ describe("files", () => {
   const note = { name: "note.txt", type: "text/plain", content: "The code is 4471." };
 
   test.each([
-    ["with its address", note],
-    ["as an id alone", { ...note, withheld: true }],
+    ["that comes with its address", note],
+    ["that comes as an id alone", { ...note, withheld: true }],
     ["that is a web page", { ...note, name: "note.html", type: "text/html" }],
-  ])("a file that comes %s reaches the agent, after a failed download", async (_, file) => {
+  ])("a file %s reaches the agent, after a failed download", async (_, file) => {
     const team = await slackTenant(world);
     team.slack.fail("download", { status: 503 });
     await team.dm("", { files: [file] });

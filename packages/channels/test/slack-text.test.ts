@@ -43,8 +43,13 @@ describe("Markdown as mrkdwn", () => {
     fc.assert(fc.property(text, fc.nat(600), holds), SEEDED);
   });
 
+  test("one wide cell does not widen every row", () => {
+    const table = `| a | b |\n|-|-|\n| ${"x".repeat(5_000)} | y |\n${"| 1 | 2 |\n".repeat(500)}`;
+    expect(mrkdwn(table).length).toBeLessThan(30_000);
+  });
+
   test("Markdown that is nested too deeply to parse is sent as it is", () => {
-    expect(mrkdwn(`${">".repeat(20_000)} <!here>`)).toMatch(/ &lt;!here&gt;$/);
+    expect(mrkdwn(`${">".repeat(15_000)} <!here>`)).toMatch(/ &lt;!here&gt;$/);
   });
 });
 

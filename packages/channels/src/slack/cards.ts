@@ -39,7 +39,9 @@ export function pendingCard(approval: Approval, { notices }: SlackSettings): { c
 export function settledCard(approval: Approval): Content {
   const { kind, status, decidedBy, reason, summary } = approval;
   const word = status === "pending" ? "Pending" : (kind === "outcome" ? OUTCOMES : STATUSES)[status];
-  const verdict = [word, decidedBy && ` · ${decidedBy}`, reason && `: ${reason}`].filter(Boolean).join("");
+  // The way in, such as a key, comes before the person.
+  const decider = decidedBy?.replace(/^.*?\buser:/, "");
+  const verdict = [word, decider && ` · ${decider}`, reason && `: ${reason}`].filter(Boolean).join("");
   return { text: notification(`${word}: ${summary}`), blocks: [...facts(approval).blocks, ...prose(verdict)] };
 }
 

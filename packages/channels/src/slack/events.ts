@@ -13,7 +13,7 @@ const CHECK_MARK = "white_check_mark";
 const NO_TEXT = "[a message with no text]";
 
 const id = z.string().regex(/^\w{1,64}$/);
-const ts = z.string().regex(/^\d{1,12}\.\d{1,9}$/);
+const ts = z.string().regex(/^\d{1,10}\.\d{1,9}$/);
 
 export const file = z.object({
   id,

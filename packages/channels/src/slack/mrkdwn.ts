@@ -1,8 +1,11 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { readMarkdown } from "../markdown.ts";
 
 export const FENCE = "```";
 /** So that a link always fits in one piece of a reply. */
 const MAX_LINK_BYTES = 3_000;
+/** A longer cell is not matched by padding in every other row. */
+const MAX_COLUMN_CHARS = 40;
 const LINKABLE = /^(?:https?:\/\/|mailto:)[^\s<>|]+$/i;
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
@@ -13,12 +16,8 @@ export function escaped(text: string): string {
 
 /** Markdown as Slack's own markup. The only `<` in the result opens a link to a web or mail address. */
 export function mrkdwn(markdown: string): string {
-  try {
-    return blocks(Lexer.lex(markdown), "\n\n");
-  } catch {
-    // Nested deeply enough, it overflows the stack.
-    return escaped(markdown);
-  }
+  const tokens = readMarkdown(markdown);
+  return tokens ? blocks(tokens, "\n\n") : escaped(markdown);
 }
 
 function blocks(tokens: Token[], between: string): string {
@@ -111,7 +110,9 @@ function listed({ tokens, task, checked }: Tokens.ListItem, number: number | fal
 function table({ header, rows }: Tokens.Table): string {
   const cell = (token: Token) => (token.type === "link" ? token.raw : plain([token]));
   const lines = [header, ...rows].map((row) => row.map(({ tokens }) => tokens.map(cell).join("")));
-  const widths = header.map((_, at) => Math.max(...lines.map((line) => line[at]?.length ?? 0)));
+  const widths = header.map((_, at) =>
+    Math.min(MAX_COLUMN_CHARS, Math.max(...lines.map((line) => line[at]?.length ?? 0))),
+  );
   const padded = (line: string[]) => line.map((text, at) => text.padEnd(widths[at] ?? 0)).join("  ");
   return fenced(lines.map((line) => padded(line).trimEnd()).join("\n"));
 }

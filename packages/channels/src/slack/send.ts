@@ -21,13 +21,16 @@ export function render(outgoing: Outgoing, settings: SlackSettings): Payload[] {
       return settings.stream ? [{ type: "draft", run: { sessionId, runId, seq } }] : [];
     }
     case "said": {
-      const replies = pieces(mrkdwn(outgoing.text)).map((text) => ({ type: "reply", text }) as const);
-      return replies.length > 0 ? replies : [{ type: outgoing.template ? "template" : "rest" }];
+      const texts = pieces(mrkdwn(outgoing.text));
+      if (texts.length === 0) return [{ type: outgoing.template ? "template" : "rest" }];
+      if (outgoing.confidential)
+        return [{ type: "rest" }, ...texts.map((text): Payload => ({ type: "whisper", text }))];
+      return texts.map((text) => ({ type: "reply", text }));
     }
     case "resting":
       return [{ type: "rest" }];
     case "notice":
-      return [{ type: "notice", text: escaped(outgoing.text) }];
+      return [{ type: "whisper", text: escaped(outgoing.text) }];
     case "asked":
     case "posted":
       return [{ type: "card", approvalId: outgoing.approval.id, ...pendingCard(outgoing.approval, settings) }];
@@ -46,9 +49,9 @@ export async function send(delivery: SlackDelivery, link: SlackLink): Promise<Ou
       return reply(delivery, link, { text: payload.text }, draftId);
     case "rest":
       return draftId ? changed(await remove(link, draftId)) : { type: "skipped" };
-    case "notice":
-      // Slack keeps no record of one, so it cannot be asked.
-      return delivery.inDoubt ? { type: "skipped" } : changed(await whisper(link, delivery, payload.text));
+    case "whisper":
+      // Slack keeps no record of one, so one that is in doubt is repeated.
+      return changed(await whisper(link, delivery, payload.text));
     case "template":
       return { type: "failed", failure: { code: "no_text", reason: "Slack has no templates, so it needs a text." } };
     case "card": {

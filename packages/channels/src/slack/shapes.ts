@@ -29,7 +29,8 @@ export type Payload =
   | { type: "rest" }
   /** A template with no text beside it, which Slack has no way to show. */
   | { type: "template" }
-  | { type: "notice"; text: string }
+  /** For the sender's eyes alone. */
+  | { type: "whisper"; text: string }
   | { type: "card"; approvalId: string; content: Content; decidable: boolean }
   | { type: "settled"; content: Content };
 
