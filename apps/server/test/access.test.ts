@@ -1,14 +1,15 @@
-import { sequence } from "@arreio/testkit";
+import { sequence, until } from "@arreio/testkit";
 import { expect, test, vi } from "vitest";
 import { formOf, upload } from "./support/files.ts";
 import { startMcp, withMcp } from "./support/mcp.ts";
 import { browser, protect } from "./support/oauth.ts";
+import { addWhatsApp } from "./support/whatsapp.ts";
 import { call, callThenTell, openSession, useWorld } from "./support/world.ts";
 
 const world = useWorld();
 
-/** The address is the credential, which the tests of callbacks, artifacts and consents try. */
-const SIGNED = /^\/v1\/(callbacks|pages)\//;
+/** An address or a signature is the credential, which the tests of callbacks, artifacts, consents and channels try. */
+const SIGNED = /^\/v1\/(callbacks|pages|hooks)\//;
 const OPEN_ROUTES = ["/healthz", "/readyz", "/openapi.json", "/config.schema.json"];
 /** What belongs to another user is answered as what does not exist. */
 const OWNED = /^\/v1\/((sessions|runs|approvals|memories|files|artifacts|connections)\/:id|users\/:id\/export)/;
@@ -73,7 +74,11 @@ async function anasThings() {
   const feedback = await tenant.ana.post(`/runs/${run.id}/feedback`, { rating: "down", rule: "Private rule." });
   await tenant.admin.put("/knowledge/staff/documents/a", { text: "Private." });
   const form = await formOf(["file", "Mine.", "mine.txt"]);
+  await addWhatsApp(world, tenant);
+  const dialled = await tenant.ana.post("/sessions", { agent: "support", channel: "zap", to: "15550001111" });
+  await tenant.admin.post(`/sessions/${dialled.id}/messages`, { template: "hello", params: ["Private"] });
   const ids = {
+    deliveries: (await until(async () => (await tenant.admin.get("/deliveries")).data[0])).id,
     memories: (await tenant.ana.post("/memories", { scope: "user", text: "Private." })).id,
     rules: feedback.ruleId,
     files: await upload(tenant.ana, "Private.txt", "Private."),
@@ -151,7 +156,9 @@ test("no route gives one tenant another's things", async () => {
     for (const route of routeTable().filter(({ method }) => method !== "PUT")) {
       const { status, text } = await request(client, route);
       if (
-        /^\/v1\/(sessions|runs|approvals|keys|tenants|memories|rules|files|artifacts|connections)\/:id/.test(route.path)
+        /^\/v1\/(sessions|runs|approvals|keys|tenants|deliveries|memories|rules|files|artifacts|connections)\/:id/.test(
+          route.path,
+        )
       )
         expect([403, 404], route.path).toContain(status);
       expect(text).not.toMatch(new RegExp(`${session.id}|Private`));

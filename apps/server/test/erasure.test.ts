@@ -4,9 +4,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { tablesWith } from "./support/dump.ts";
 import { upload } from "./support/files.ts";
 import { addWebhook } from "./support/scenes.ts";
+import { addWhatsApp, texts } from "./support/whatsapp.ts";
 import { call, openSession, useWorld } from "./support/world.ts";
 
 const MARKER = "zebu7431marker";
+const PHONE = "15559052743";
 const USER = "quoll9052@example.com";
 
 const world = useWorld({}, { inProcess: false });
@@ -44,10 +46,14 @@ async function dumpRedis() {
 async function inspect() {
   await world.start();
   const { store } = world.server.services;
-  const found = { marker: await tablesWith(store, MARKER), user: await tablesWith(store, USER) };
+  const [marker, user, phone] = [
+    await tablesWith(store, MARKER),
+    await tablesWith(store, USER),
+    await tablesWith(store, PHONE),
+  ];
   await world.server.close();
   world.server = undefined;
-  return found;
+  return { marker, user, phone };
 }
 
 test("after an erasure, neither what the user typed nor their id is in the database, Redis or the logs", async () => {
@@ -56,7 +62,7 @@ test("after an erasure, neither what the user typed nor their id is in the datab
   tenant.erp.handler = () => ({ body: { customer: MARKER } });
   const delivered = await addWebhook(tenant, "hook");
   const path = `/users/${encodeURIComponent(USER)}`;
-  await tenant.admin.put(path, { attributes: { nickname: MARKER }, identities: { zap: MARKER } });
+  await tenant.admin.put(path, { attributes: { nickname: MARKER }, identities: { zap: PHONE, other: MARKER } });
   const user = tenant.admin.using(
     (await tenant.admin.post("/tokens", { user: USER }, { "idempotency-key": MARKER })).token,
   );
@@ -87,12 +93,22 @@ test("after an erasure, neither what the user typed nor their id is in the datab
   await tenant.decide(sent.waitingFor[0].id);
   await tenant.reaches(sent.id);
   await user.delete(`/sessions/${deleted.id}`);
-  await user.get(`${path}/export`);
+  const phone = (await addWhatsApp(world, tenant)).person({ phone: PHONE, name: MARKER });
+  await phone.say(`say ${MARKER}`);
+  await texts(phone, 1);
+  // This one is still in the inbox when its sender is erased.
+  await tenant.apply((config) => Object.assign(config.channels.zap, { burst: "30s" }));
+  await phone.say(`say ${MARKER} again`);
+  expect(await user.get(`${path}/export`)).toMatchObject({
+    contacts: [{ channel: "zap", address: { phone: PHONE } }],
+    channelMessages: [{ body: { text: `say ${MARKER} again` } }],
+    deliveries: [{ payload: { text: `say ${MARKER}` } }],
+  });
   await until(() => delivered().length > 65);
   await first.signal("SIGTERM");
 
   expect((await inspect()).marker).toEqual(
-    "artifacts code_results events feedback files identities memories proposals rules sessions signals snapshots users workspace_files".split(
+    "artifacts channel_inbox channel_outbox code_results events feedback files identities memories proposals rules sessions signals snapshots users workspace_files".split(
       " ",
     ),
   );
@@ -100,9 +116,11 @@ test("after an erasure, neither what the user typed nor their id is in the datab
   const second = await world.spawn("all", { ARREIO_LOG_LEVEL: "debug" });
   const receipt = await tenant.admin.delete(path);
   expect(receipt.erased).toMatchObject({
-    sessions: 2,
+    sessions: 3,
+    contacts: 1,
+    channelMessages: 2,
     signals: 1,
-    identities: 1,
+    identities: 2,
     users: 1,
     files: 2,
     memories: 2,
@@ -111,8 +129,8 @@ test("after an erasure, neither what the user typed nor their id is in the datab
   });
   await second.signal("SIGTERM");
 
-  expect(await inspect()).toEqual({ marker: [], user: [] });
+  expect(await inspect()).toEqual({ marker: [], user: [], phone: [] });
   for (const text of [JSON.stringify(receipt), await dumpRedis(), first.output(), second.output()]) {
-    expect(text).not.toMatch(/zebu7431|quoll9052/);
+    expect(text).not.toMatch(/zebu7431|quoll9052|15559052743/);
   }
 }, 120_000);
