@@ -8,6 +8,8 @@ create table channel_contacts (
   mapped boolean not null,
   address json not null,
   heard_at timestamptz,
+  -- The vendor has said since then that only a template reaches them.
+  shut boolean not null default false,
   -- The business may not write first; and while muted, not at all.
   opted_out boolean not null default false,
   muted boolean not null default false,

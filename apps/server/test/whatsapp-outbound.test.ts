@@ -1,5 +1,6 @@
 import { until } from "@arreio/testkit";
 import { expect, test } from "vitest";
+import { personalData } from "../src/capabilities.ts";
 import { ANA, texts, whatsappTenant } from "./support/whatsapp.ts";
 import { useWorld } from "./support/world.ts";
 
@@ -199,4 +200,30 @@ test("a marketing opt-out stops templates, by preference or by error, whatever t
   await until(async () => (await deliveries("?status=failed")).length === 1);
   expect((await session.post(HELLO)).body.code).toBe("opted_out");
   expect(meta.messages).toEqual([]);
+});
+
+test("retention takes what was said, and leaves the opt-out", async () => {
+  const { ana, tenant, deliveries, settled } = await whatsappTenant(world);
+  for (const text of ["Oi", "stop"]) {
+    await ana.say(text);
+    await settled();
+  }
+  expect(await deliveries()).toHaveLength(2);
+  await tenant.sql("update channel_inbox set received_at = now() - interval '9 days'");
+  await world.server.services.store.expire(
+    await tenant.ref(),
+    { sessions: new Date(Date.now() + 1_000) },
+    personalData,
+  );
+  expect(await tenant.sql("select from channel_inbox union all select from channel_outbox")).toEqual([]);
+  expect(await tenant.sql("select opted_out from channel_contacts")).toEqual([{ opted_out: true }]);
+});
+
+test.each([
+  [{ phoneNumberId: 106540352242922 }, "channels.zap.phoneNumberId: must be a string; in YAML, quote it"],
+  [{ token: "EAAG" }, "channels.zap.token: must be { secret"],
+  [{ agent: "nobody" }, "channels.zap.agent"],
+  [{ notices: { approve: "OK", reject: "OK" } }, "channels.zap.notices.reject: must differ from approve"],
+])("a config with %j is refused", async (settings, message) => {
+  await expect(whatsappTenant(world, settings)).rejects.toThrow(message);
 });

@@ -10,12 +10,13 @@ export interface Contact {
   mapped: boolean;
   address: unknown;
   heardAt: number | null;
+  shut: boolean;
   optedOut: boolean;
   muted: boolean;
 }
 
 export const CONTACT = `channel_contacts.id, channel_contacts.user_id as "user", senders, mapped,
-  channel_contacts.address, ${ms("heard_at")} as "heardAt", opted_out as "optedOut", muted`;
+  channel_contacts.address, ${ms("heard_at")} as "heardAt", shut, opted_out as "optedOut", muted`;
 
 /** Held to the transaction's end, so that one sender never becomes two contacts. */
 export async function lockContacts(tx: TenantTransaction, channel: string): Promise<void> {
@@ -112,8 +113,13 @@ export async function recordConsent(
 
 export async function recordHeard(tx: TenantTransaction, contactId: string, at: number): Promise<void> {
   await tx.query(
-    `update channel_contacts set heard_at = greatest(heard_at, least($2, now())), muted = muted and consent_at > $2
-     where id = $1`,
+    `update channel_contacts set heard_at = greatest(heard_at, least($2, now())), shut = false,
+       muted = muted and consent_at > $2 where id = $1`,
     [contactId, new Date(at).toISOString()],
   );
+}
+
+/** When they last wrote, unless the vendor no longer counts that. */
+export function windowStart({ heardAt, shut }: { heardAt: number | null; shut: boolean | null }): number | undefined {
+  return heardAt === null || shut ? undefined : heardAt;
 }

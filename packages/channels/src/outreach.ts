@@ -1,5 +1,5 @@
 import { type Channels, invalidField, Refusal, type TenantTransaction } from "@arreio/runtime";
-import { CONTACT, type Contact, findContact, lockContacts, mappedUser, saveContact } from "./contacts.ts";
+import { CONTACT, type Contact, findContact, lockContacts, mappedUser, saveContact, windowStart } from "./contacts.ts";
 import { OPTED_OUT } from "./outbox/failures.ts";
 import { tie } from "./ties.ts";
 import { channelsOf, vendorOf } from "./vendors.ts";
@@ -60,7 +60,7 @@ export const checkMessage: Channels["checkMessage"] = async (tenant, session, { 
   const problem = template && vendor.templateProblem?.(template);
   if (problem) throw invalidField("template", problem);
 
-  const way = text ? (vendor.wayFor?.(contact.heardAt ?? undefined, Date.now(), settings) ?? "text") : "template";
+  const way = text ? (vendor.wayFor?.(windowStart(contact), Date.now(), settings) ?? "text") : "template";
   if (contact.muted || (contact.optedOut && way !== "text")) throw new Refusal(409, OPTED_OUT.code, OPTED_OUT.reason);
   if (way === "none" && !template)
     throw new Refusal(409, "window_closed", "Only a template can reach this recipient until they write.");

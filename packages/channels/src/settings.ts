@@ -32,6 +32,7 @@ export const sharedSettings = z.strictObject({
       alreadySettled: notice("This request is no longer open."),
       optedOut: notice("You will get no more messages from us, unless you write to us."),
     })
+    .refine(({ approve, reject }) => approve !== reject, { path: ["reject"], error: "must differ from approve" })
     .prefault({})
     .describe("What the channel itself says."),
 });

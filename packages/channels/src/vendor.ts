@@ -129,7 +129,7 @@ export interface Delivery<S extends Shapes = Shapes> {
   id: string;
   address: S["address"];
   payload: S["payload"];
-  /** When the recipient last wrote. */
+  /** When the recipient last wrote, unless a `closed` failure has come since. */
   heardAt?: number;
   /** They want no template. */
   optedOut: boolean;

@@ -1,5 +1,6 @@
 import type { Json } from "@arreio/core";
 import type { TenantTransaction } from "@arreio/runtime";
+import { windowStart } from "../contacts.ts";
 import { type Progress, workLane } from "../lane.ts";
 import type { Delivery, Sent } from "../vendor.ts";
 import { type Channel, query, withLink } from "../work.ts";
@@ -25,7 +26,7 @@ export function sendOutbox(channel: Channel, lane: string): Promise<void> {
     await channel.tenant.transaction(async (tx) => {
       // A status may have come first, and knows better.
       const [now] = await tx.query<OutboxRow>(`${OUTBOX_ROWS} where outbox.id = $1 for update of outbox`, [row.id]);
-      if (now?.status === "sending") await settle(tx, channel, { ...now, heardAt: row.heardAt }, sent);
+      if (now?.status === "sending") await settle(tx, channel, { ...now, heardAt: row.heardAt, shut: row.shut }, sent);
     });
     return "more";
   });
@@ -53,7 +54,7 @@ async function begin(
   const [earlier] = await tx.query<{ payload: unknown; vendorId: string | null; notes: Json }>(EARLIER, [id]);
   const delivery: Delivery = {
     ...{ id, address, payload, inDoubt, createdAt },
-    heardAt: row.heardAt ?? undefined,
+    heardAt: windowStart(row),
     optedOut: row.optedOut ?? false,
     earlier: earlier && { ...earlier, vendorId: earlier.vendorId ?? undefined, notes: earlier.notes ?? undefined },
     notes: row.notes ?? undefined,

@@ -46,11 +46,12 @@ export async function settle(tx: TenantTransaction, channel: Channel, row: Outbo
 
 async function hold(tx: TenantTransaction, { name }: Channel, row: OutboxRow, meanwhile: unknown): Promise<void> {
   // They may have written since this attempt began, and then nothing would release it.
-  const wrote = await tx.query(
-    "select from channel_contacts where id = $1 and heard_at > $2::timestamptz + interval '1 ms' for share",
-    [row.contactId, new Date(row.heardAt ?? 0).toISOString()],
+  const [contact] = await tx.query<{ wrote: boolean | null }>(
+    `select heard_at > $2::timestamptz + interval '1 ms' or ($3 and not shut) as wrote
+     from channel_contacts where id = $1 for share`,
+    [row.contactId, new Date(row.heardAt ?? 0).toISOString(), row.shut ?? false],
   );
-  const status = wrote.length > 0 ? "pending" : "held";
+  const status = contact?.wrote ? "pending" : "held";
   await tx.query("update channel_outbox set status = $2, sent_at = null where id = $1", [row.id, status]);
   const key = `meanwhile/${row.lane}/${row.heardAt}`;
   if (status === "held") await addRow(tx, name, { ...row, key, kind: "said", payload: meanwhile });
@@ -60,8 +61,7 @@ async function fail(tx: TenantTransaction, channel: Channel, row: OutboxRow, fai
   const { code, kind, afterMs = 0 } = failure;
   const { id, contactId } = row;
   if (kind === "closed") {
-    // The vendor's clock is the one that counts. The next attempt sees a window that is long shut.
-    const shut = "update channel_contacts set heard_at = heard_at - interval '1 year' where id = $1 and heard_at <= $2";
+    const shut = "update channel_contacts set shut = true where id = $1 and heard_at <= $2";
     await tx.query(shut, [contactId, new Date(row.createdAt).toISOString()]);
   }
   if (kind === "refused" && contactId)

@@ -18,6 +18,7 @@ export interface OutboxRow {
   dueInMs: number;
   createdAt: number;
   heardAt: number | null;
+  shut: boolean | null;
   optedOut: boolean | null;
   muted: boolean | null;
 }
@@ -25,5 +26,6 @@ export interface OutboxRow {
 export const OUTBOX_ROWS = `
   select outbox.id, lane, kind, status, session_id as "sessionId", run_id as "runId", contact_id as "contactId",
     outbox.address, payload, notes, attempts, in_doubt as "inDoubt", ${ms("due_at - now()")} as "dueInMs",
-    ${ms("outbox.created_at")} as "createdAt", ${ms("heard_at")} as "heardAt", opted_out as "optedOut", muted
+    ${ms("outbox.created_at")} as "createdAt", ${ms("heard_at")} as "heardAt", shut,
+    opted_out as "optedOut", muted
   from channel_outbox outbox left join channel_contacts contact on contact.id = contact_id`;
