@@ -36,6 +36,7 @@ function routeTable() {
 /** A valid body for each route that takes one, so that a refusal is never for the body's sake. */
 const BODIES = {
   "POST /v1/sessions/:id/runs": { input: "Hi." },
+  "POST /v1/sessions/:id/messages": { text: "Hi." },
   "POST /v1/sessions": { agent: "support" },
   "POST /v1/sessions/:id/fork": { afterRun: crypto.randomUUID() },
   "POST /v1/approvals/:id/decision": { approved: true },

@@ -134,7 +134,7 @@ test("a document, an image and a voice note become the user's attachments", asyn
 
   expect(attachmentsSeen(tenant)).toMatchObject({
     "payslip.txt": "Net pay: 9000",
-    "voice-note.ogg": "Quero dois quartos.",
+    "voice-note.ogg": "[Transcribed from audio]\nQuero dois quartos.",
   });
   const files = (await tenant.admin.as((await sessions())[0].user).get("/files")).data.reverse();
   expect(files.map(({ name, type }) => [name, type])).toEqual([
