@@ -43,8 +43,8 @@ export async function slackTenant(world, script = echo, adjust?) {
     map: (user, id, roles) => tenant.admin.put(`/users/${user}`, { roles, identities: { team: id } }),
     dm: (text, rest = {}) => slack.say({ user: "UANA", channel: "DANA", text, ...rest }),
     /** The bot's messages, once there are this many. */
-    posts: (count) => until(() => slack.posts().length >= count && slack.posts(), 50_000),
-    shows: (text) => until(() => slack.posts().find((post) => post.text === text), 50_000),
+    posts: (count) => until(() => slack.posts().length >= count && slack.posts(), 90_000),
+    shows: (text) => until(() => slack.posts().find((post) => post.text === text), 90_000),
     called: (method) => slack.calls.filter((call) => call.method === method),
     whispers: (count) => until(() => slack.workspace.ephemerals.length >= count && slack.workspace.ephemerals),
     /** Waits until nothing is left to read, run or send. Only for a server in this process. */

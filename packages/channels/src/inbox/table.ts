@@ -37,7 +37,7 @@ export async function markHandled(tx: TenantTransaction, rows: { id: string }[])
   await tx.query("update channel_inbox set body = null where id = any($1::bigint[])", [rows.map(({ id }) => id)]);
 }
 
-export const isOverheard = ({ body }: InboxRow) => body.type === "message" && body.overheard === true;
+export const isOverheard = ({ body }: { body: Act }) => body.type === "message" && body.overheard === true;
 
 /** Frees the row's key, for a copy that is meant for the agent. Nobody owns such rows, so each clears older ones. */
 export async function ignore(tx: TenantTransaction, { id }: InboxRow): Promise<void> {
