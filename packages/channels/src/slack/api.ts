@@ -58,7 +58,7 @@ export async function call<Value>(
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;
     if (error.kind === "lost") return lost(error.message);
-    return error.kind === "unsent" ? passing("unreachable", error.message) : failed("unreachable", error.message);
+    return error.kind === "unsent" ? passing("unreachable", error.message) : failed("blocked", error.message);
   }
 
   const { status } = response;
