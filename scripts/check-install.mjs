@@ -75,7 +75,7 @@ async function exercise(project) {
       stdio: "pipe",
     });
     const link = printed(/http\S+/, charted);
-    const frame = printed(/(?<=src=")[^"]*frames[^"]*/, await (await fetch(link)).text());
+    const frame = printed(/(?<=data-frame=")[^"]+/, await (await fetch(link)).text());
     assert.match(await (await fetch(new URL(frame, link))).text(), /Chart\.js/);
     const docs = printed(/http\S+\/docs/, welcome);
     for (const url of [docs, `${docs}/static/swagger-ui-bundle.js`]) {

@@ -23,6 +23,7 @@ const CALLS = {
   "Ask me.": call("ask_user", { question: "Which?" }),
   "Wait for it.": call("wait_for_signal", { name: "paid", key: "7" }),
   "Save it.": call("run_code", { code: 'fs.writeFileSync("note.txt", "Kept."); 1' }),
+  "Book it.": call("book"),
   "Chart it.": call("publish_artifact", {
     title: "Order",
     html: "<h1>Order</h1>",
@@ -48,7 +49,12 @@ test.runIf(RECORD)("records a tenant as this release stores it", async () => {
   const tenant = await world.tenant(script, (config) => {
     withBuiltIns(config);
     config.tools.refund.approval = { by: ["manager"] };
-    config.agents.support.tools.push("recall", "run_code", "publish_artifact");
+    config.agents.support.tools.push("recall", "run_code", "publish_artifact", "book");
+    const steps = [
+      { wait: { signal: "booked", key: { expr: "input.id" } }, as: "by" },
+      { reply: { expr: "steps.by" } },
+    ];
+    config.tools.book = { type: "flow", description: "Books.", input: config.tools.get_order.input, steps };
     config.knowledge = { faq: { language: "pt", roles: ["customer"] } };
   });
   tenant.erp.handler = () => ({ body: "Em trânsito." });
@@ -115,6 +121,8 @@ test.each(releases)("the data of %s opens, and its waiting runs go on", async (_
 
   if (!release.tables.artifacts) return;
   expect((await say(release.runs["Save it."], "Read it.")).output).toContain('"value":"Kept."');
+  await admin.post("/signals", { name: "booked", key: "7", data: "Marcado." });
+  expect(await outputOf(release.runs["Book it."])).toBe("Marcado.");
   const [artifact] = (await ana.get("/artifacts")).data;
   expect(await ana.post(`/artifacts/${artifact.id}/queries/order`, {})).toEqual({ result: "Refunded." });
 });
