@@ -204,6 +204,8 @@ export async function startWhatsApp(options: WhatsAppOptions = {}) {
         media.set(id, file);
         return notify(write(kind, { id, mime_type: file.type, ...more }));
       },
+      /** As if 24 hours had passed since they last wrote. */
+      closeWindow: () => void heardAt.delete(account),
       /** What their phone shows. */
       received: () => server.messages.filter(({ to }) => to === account),
     };

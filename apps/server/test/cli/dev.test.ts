@@ -35,7 +35,7 @@ describe("the examples, with no model set", () => {
 
   test("says that the model is a stand-in, and keeps its keys private", async () => {
     expect(dev.stdout).toContain("a scripted stand-in, not a real model");
-    expect(dev.stdout.match(/^Tenant .*/gm)).toEqual(["Tenant support", "Tenant invoicing", "Tenant analyst"]);
+    expect(dev.stdout.match(/^Tenant .*/gm)).toEqual(["support", "invoicing", "analyst", "realty"].map((id) => `Tenant ${id}`));
     expect(dev.stderr).toBe("");
     expect((await fetch(/API docs +(\S+)/.exec(dev.stdout)[1])).status).toBe(200);
     for (const file of ["operator.key", "secret.key", "dev-tenants.json"]) {
@@ -232,6 +232,11 @@ export default async () => {
     ["invalid", { "arreio.yaml": "flags: {}\nagnets: {}" }, /invalid\/arreio\.yaml:2: agnets: is not a known key/],
     ["public", { "arreio.yaml": "{}" }, /"public" is a name that Postgres or Arreio uses/],
     ["throws", { "arreio.yaml": "{}", "dev.mjs": 'throw new Error("no")' }, /throws\/dev\.mjs: no/],
+    [
+      "unready",
+      { "arreio.yaml": "{}", "dev.mjs": "export default () => ({ ready({ tenant }) { throw new Error(tenant); } })" },
+      /unready\/dev\.mjs: unready/,
+    ],
     [
       "remote",
       { "arreio.yaml": "{}", "dev.mjs": 'export default () => ({ services: ["http://erp.invalid"] })' },

@@ -2,7 +2,7 @@ import { startServer } from "../../server.ts";
 import { type Environment, readOperatorModel, readSettings, readStorageSettings } from "../../settings.ts";
 import { plain } from "../output.ts";
 import { stopRequested } from "../signals.ts";
-import { type Example, packagedExamples, serviceAddresses, startExample } from "./example.ts";
+import { announceReady, type Example, packagedExamples, serviceAddresses, startExample } from "./example.ts";
 import { keptKey } from "./keys.ts";
 import { openLedger } from "./ledger.ts";
 import { loadExample } from "./load.ts";
@@ -24,6 +24,7 @@ export async function dev(folder: string | undefined): Promise<void> {
     const ledger = await openLedger(settings.dataDir);
     for (const example of examples) {
       const key = await loadExample(example, operator, ledger.entry).finally(ledger.save);
+      await announceReady(example, operator.url, key);
       const describe = example === examples[0] ? describeTenant : describeBriefly;
       sections.push(await describe(example, { url: operator.url, key }));
     }

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { Arreio } from "@arreio/client";
 import { metadata, tenantId, userChange, userId } from "@arreio/contract";
 import { ADMIN_ROLE, type ConfigDocument, digest, name } from "@arreio/core";
-import { type Script, startDatabaseServer } from "@arreio/testkit";
+import { type Script, startDatabaseServer, startTranscriber, startWhatsApp } from "@arreio/testkit";
 import { z } from "zod";
 import { formatPath, parseFields } from "../../issues.ts";
 import { ROOT } from "../../root.ts";
@@ -19,6 +20,9 @@ const DEFAULT_PORTS: Record<string, number> = { "http:": 80, "https:": 443 };
 const POSTGRES_PORT = 5432;
 /** An admin, so that a folder with nothing but agents can be talked to. */
 export const DEFAULT_USER = "dev";
+
+/** What a `dev.mjs` is given, since it cannot import the testkit. */
+const STAND_INS = { database: startDatabaseServer, whatsapp: startWhatsApp, transcriber: startTranscriber };
 
 const callable = <Type>() => z.custom<Type>((value) => typeof value === "function", "must be a function");
 
@@ -40,6 +44,7 @@ const setup = z.strictObject({
     .strictObject({ agent: name.optional(), user: userId.optional(), input: z.string().default("Hello.") })
     .prefault({}),
   script: callable<Script>().optional(),
+  ready: callable<(loaded: { url: string; tenant: string; admin: Arreio }) => unknown>().optional(),
   close: callable<() => unknown>().optional(),
 });
 
@@ -65,11 +70,13 @@ export async function startExample(folder: string): Promise<Example> {
   const found = { ...(await readConfig(join(folder, CONFIG_FILE))), id: tenantOf(folder), folder };
   const setupFile = join(folder, SETUP_FILE);
   if (!existsSync(setupFile)) return { ...found, ...setup.parse({}), setupDigest: "" };
-  try {
-    return { ...found, ...(await runSetup(setupFile)), setupDigest: digest(await readFile(setupFile, "utf8")) };
-  } catch (cause) {
-    throw new Error(`${setupFile}: ${cause instanceof Error ? cause.message : cause}`, { cause });
-  }
+  const given = await blaming(setupFile, () => runSetup(setupFile));
+  return { ...found, ...given, setupDigest: digest(await readFile(setupFile, "utf8")) };
+}
+
+/** Tells its `dev.mjs` that the server listens and the tenant is loaded. */
+export async function announceReady({ id, folder, ready }: Example, url: string, key: string): Promise<void> {
+  await blaming(join(folder, SETUP_FILE), async () => ready?.({ url, tenant: id, admin: new Arreio({ url, key }) }));
 }
 
 /** The entries of an egress allow list for the example's services: each on its own port, and no other. */
@@ -77,6 +84,12 @@ export function serviceAddresses({ services }: Example): string[] {
   return services.map((service) => {
     const { hostname, port, protocol } = new URL(service);
     return `${hostname}:${port || (DEFAULT_PORTS[protocol] ?? POSTGRES_PORT)}`;
+  });
+}
+
+function blaming<Result>(file: string, work: () => Promise<Result>): Promise<Result> {
+  return work().catch((cause) => {
+    throw new Error(`${file}: ${cause instanceof Error ? cause.message : cause}`, { cause });
   });
 }
 
@@ -90,7 +103,7 @@ async function readConfig(file: string) {
 async function runSetup(file: string) {
   const { default: start } = await import(pathToFileURL(file).href);
   if (typeof start !== "function") throw new Error("its default export must be a function");
-  const parsed = parseFields(setup, (await start({ database: startDatabaseServer })) ?? {});
+  const parsed = parseFields(setup, (await start(STAND_INS)) ?? {});
   if (!parsed.problems) return parsed.data;
   throw new Error(parsed.problems.map(({ path, message }) => `${formatPath(path)}: ${message}`).join("; "));
 }
