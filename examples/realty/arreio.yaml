@@ -26,6 +26,17 @@ agents:
       hours: corretores
       close: { unanswered: 2, wait: 1d, idle: 30d }
       staff: [corretor]
+    # O que o lead lê quando o modelo não deixa uma resposta.
+    notices:
+      escalated: Um corretor vai continuar esta conversa, no horário de atendimento.
+      blocked: Não posso ajudar com isso.
+      cancelled: O pedido foi cancelado.
+      prompt_too_long: A mensagem ficou longa demais para mim. Pode resumir?
+      failed: &desculpa Não consegui terminar. Pode tentar de novo?
+      timeout: *desculpa
+      max_steps: *desculpa
+      no_progress: *desculpa
+      budget_exceeded: Não consigo atender agora. Pode escrever mais tarde?
 
 tools:
   # As intenções.
@@ -89,9 +100,8 @@ tools:
     type: flow
     description: A pessoa quer falar com um corretor, ou negociar o preço.
     steps:
-      - if: isOpen(settings.hours.corretores, now)
-        do: [{ escalate: Um corretor já vai continuar esta conversa. }]
-        else: [{ escalate: Um corretor vai continuar esta conversa no próximo horário de atendimento. }]
+      # Este texto é o motivo. O que o lead lê está em notices.escalated.
+      - escalate: O lead pediu um corretor.
 
   desistir:
     type: flow

@@ -42,7 +42,7 @@ export function iniciarCelular(whatsapp, apressar) {
       const content = await readFile(new URL("holerite.pdf", import.meta.url));
       return enviar(lead.attach("document", { type: "application/pdf", content }, { filename: "holerite.pdf" }));
     },
-    "GET /novas": ler,
+    "POST /novas": ler,
     "POST /pressa": async () => {
       diaMs = await apressar();
       return [200, `A partir da próxima mensagem, um dia dura ${diaMs / 1000} segundos.`];

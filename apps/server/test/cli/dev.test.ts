@@ -35,7 +35,9 @@ describe("the examples, with no model set", () => {
 
   test("says that the model is a stand-in, and keeps its keys private", async () => {
     expect(dev.stdout).toContain("a scripted stand-in, not a real model");
-    expect(dev.stdout.match(/^Tenant .*/gm)).toEqual(["support", "invoicing", "analyst", "realty"].map((id) => `Tenant ${id}`));
+    expect(dev.stdout.match(/^Tenant .*/gm)).toEqual(
+      ["support", "invoicing", "analyst", "realty"].map((id) => `Tenant ${id}`),
+    );
     expect(dev.stderr).toBe("");
     expect((await fetch(/API docs +(\S+)/.exec(dev.stdout)[1])).status).toBe(200);
     for (const file of ["operator.key", "secret.key", "dev-tenants.json"]) {

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { Arreio } from "@arreio/client";
 import { beforeAll, expect, test } from "vitest";
 import { workplace } from "./bin.ts";
 
@@ -11,9 +12,11 @@ beforeAll(async () => {
   dev = await listening(["dev"]);
 });
 
+const exported = () => /export ARREIO_URL.*/.exec(dev.stdout.split("Tenant realty\n")[1])[0];
+const admin = () => new Arreio({ url: dev.url, key: /ARREIO_KEY=(\S+)/.exec(exported())[1] });
+
 async function run(lines) {
-  const ready = /export ARREIO_URL.*/.exec(dev.stdout.split("Tenant realty\n")[1])[0];
-  const { code, stdout, stderr } = await shell(`${ready}\n${phone}${lines}`);
+  const { code, stdout, stderr } = await shell(`${exported()}\n${phone}${lines}`);
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   return stdout;
 }
@@ -49,10 +52,21 @@ test("the example does what its README says", async () => {
 }, 240_000);
 
 test("after a restart, the stand-ins are found on their new ports", async () => {
-  await run(`curl -sS -X POST -H "Authorization: Bearer $ARREIO_KEY" "$ARREIO_URL/v1/sessions/$(
-    curl -sS -H "Authorization: Bearer $ARREIO_KEY" "$ARREIO_URL/v1/sessions?status=escalated" | cut -d'"' -f6
-  )/handback" --fail -H "Content-Type: application/json" -d {}`);
+  const [escalated] = (await admin().sessions.list({ status: "escalated" })).data;
+  await admin().sessions.close(escalated.id);
   await dev.stop();
   dev = await listening(["dev"]);
   expect(await run("celular audio 'Procuro em Moema.'")).toMatch(/De quantos quartos/);
+}, 180_000);
+
+test("a slot is freed when the step after its booking fails", async () => {
+  const { config } = await admin().config.get();
+  config.tools.mudar_etapa.allow = "false";
+  await admin().config.apply(config);
+  const book = "celular texto 'Quero visitar o AP102 sábado às 9h.'";
+  expect(await run(`${book}; curl -sS "$CRM_URL/painel"`)).toMatch(/^Não consegui.*"visitas": \[\]/s);
+
+  delete config.tools.mudar_etapa.allow;
+  await admin().config.apply(config);
+  expect(await run(book)).toMatch(/^Visita marcada: AP102, sábado/);
 }, 180_000);
