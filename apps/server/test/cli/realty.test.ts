@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Arreio } from "@arreio/client";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { workplace } from "./bin.ts";
 
 const README = readFileSync(new URL("../../../../examples/realty/README.md", import.meta.url), "utf8");
@@ -32,6 +32,20 @@ test.each([
   expect(await run(`celular texto '${text}'`)).toMatch(answer);
 });
 
+test("a slot is freed when the step after its booking fails", async () => {
+  const { config } = await admin().config.get();
+  const broken = structuredClone(config);
+  broken.tools.mudar_etapa.allow = "false";
+  await admin().config.apply(broken);
+  onTestFinished(() => admin().config.apply(config));
+
+  const printed = await run(`celular texto 'Quero visitar o AP102 sábado às 9h.'; curl -sS "$CRM_URL/painel"`);
+  expect(printed).toMatch(/^Não consegui.*"visitas": \[\]/s);
+  const [{ id }] = (await admin().sessions.list()).data;
+  const events = `curl -sS -H "Authorization: Bearer $ARREIO_KEY" "$ARREIO_URL/v1/sessions/${id}/events?limit=200"`;
+  expect(await run(events)).toContain('"liberada":true');
+});
+
 test("the example does what its README says", async () => {
   const expected = [
     /^Anotado. Qual é a sua renda.*\nAnotado. Quanto você tem.*\n.*até R\$ 630\.000/,
@@ -57,16 +71,4 @@ test("after a restart, the stand-ins are found on their new ports", async () => 
   await dev.stop();
   dev = await listening(["dev"]);
   expect(await run("celular audio 'Procuro em Moema.'")).toMatch(/De quantos quartos/);
-}, 180_000);
-
-test("a slot is freed when the step after its booking fails", async () => {
-  const { config } = await admin().config.get();
-  config.tools.mudar_etapa.allow = "false";
-  await admin().config.apply(config);
-  const book = "celular texto 'Quero visitar o AP102 sábado às 9h.'";
-  expect(await run(`${book}; curl -sS "$CRM_URL/painel"`)).toMatch(/^Não consegui.*"visitas": \[\]/s);
-
-  delete config.tools.mudar_etapa.allow;
-  await admin().config.apply(config);
-  expect(await run(book)).toMatch(/^Visita marcada: AP102, sábado/);
 }, 180_000);
