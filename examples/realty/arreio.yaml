@@ -217,8 +217,7 @@ channels:
       optedOut: Certo, não enviaremos mais mensagens, a menos que você nos escreva.
 
 providers:
-  # A porta do simulador muda a cada início, e o dev.mjs põe aqui o endereço certo.
-  simulador: { type: openai-compatible, baseUrl: "http://simulador.invalid/v1" }
+  simulador: { type: openai-compatible, baseUrl: "{vars.transcritor}/v1" }
 files:
   transcription: { provider: simulador, model: whisper-1, language: pt }
 

@@ -29,7 +29,7 @@ export default async function start({ whatsapp, transcriber }) {
 
   return {
     services: servicos.map(({ url }) => url),
-    vars: { celular: celular.url, crm: crm.url, whatsapp: meta.url },
+    vars: { celular: celular.url, crm: crm.url, whatsapp: meta.url, transcritor: transcritor.url },
     secrets: {
       crm: CHAVE_DO_CRM,
       crm_webhook: `whsec_${segredoDoWebhook.toString("base64")}`,
@@ -40,16 +40,13 @@ export default async function start({ whatsapp, transcriber }) {
     users: { ana: { roles: ["lead"] }, rui: { roles: ["corretor"] } },
     sample: { agent: "vendas", user: "ana", input: "Procuro 2 quartos em Pinheiros." },
     script,
-    async ready({ url, tenant, admin }) {
+    ready({ url, tenant, admin }) {
       meta.hookUrl = () => `${url}/v1/hooks/${tenant}/zap`;
       editarConfig = async (editar) => {
         const { config } = await admin.config.get();
         editar(config);
         await admin.config.apply(config);
       };
-      await editarConfig(({ providers }) => {
-        if (providers?.simulador) providers.simulador.baseUrl = `${transcritor.url}/v1`;
-      });
     },
     close: () => Promise.all(servicos.map((servico) => servico.close())),
   };

@@ -174,3 +174,13 @@ test("routing is refused without its flag and its models", async () => {
     expect.stringMatching(/^agents.support.routing: names the tier "heavy"/),
   ]);
 });
+
+test("a provider's address can be a variable of the tenant, and says so when that is not set", async () => {
+  const tenant = await world.tenant(undefined, (config) => {
+    config.providers.main.baseUrl = "{vars.llm}/v1";
+  });
+  const failed = await tenant.admin.get(`/runs/${(await ask(tenant)).id}`);
+  expect(failed.error).toContain('variable "llm" is not set');
+  await world.operator.patch(`/tenants/${tenant.id}`, { vars: { llm: tenant.model.url } });
+  expect((await ask(tenant)).output).toBe("OK.");
+});

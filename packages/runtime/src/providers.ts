@@ -13,7 +13,7 @@ const MAX_QUOTED_CHARS = 300;
 /** The providers of a tenant's present config, for capabilities. `http` is the guarded client. */
 export function providersOf(ports: ModelPorts, http: Http, tenant: TenantFacts): Providers {
   const { config, secrets } = tenant;
-  const rules = { pinned: config, secrets, session: { tenant } };
+  const rules = { pinned: config, secrets, session: { tenant }, present: tenant };
   return {
     async ask(modelName, { instructions, message }, signal) {
       const model = config.models.get(modelName);

@@ -3,6 +3,7 @@ import { EFFECTS } from "../words.ts";
 import { agent, hint, tokensPerResult } from "./agent.ts";
 import type { Step } from "./flow.ts";
 import { settings } from "./settings.ts";
+import { urlProblem } from "./url.ts";
 import {
   CALL_SCOPE,
   duration,
@@ -21,10 +22,20 @@ const text = z.union([z.string(), secretValue], { error: "must be a string or { 
 const perMillionTokens = z.number().nonnegative();
 const grants = z.array(z.union([z.literal("*"), name])).default([]);
 
+const NO_URL = "must be an http or https URL";
+const plainUrl = z.url({ protocol: /^https?$/ });
+const baseUrl = z
+  .string({ error: NO_URL })
+  .trim()
+  .superRefine((url, context) => {
+    const message = url.startsWith("{") ? urlProblem(url) : !plainUrl.safeParse(url).success && NO_URL;
+    if (message) context.addIssue(message);
+  });
+
 const provider = z
   .strictObject({
     type: z.enum(PROVIDER_TYPES),
-    baseUrl: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
+    baseUrl: baseUrl.describe("May start with {vars.NAME}, a variable of the tenant.").optional(),
     apiKey: text.optional(),
     headers: z.record(z.string(), text).optional(),
   })

@@ -3,7 +3,9 @@ import {
   type ModelFailure,
   type ModelRequest,
   NO_USAGE,
+  type Present,
   type Provider,
+  resolveUrl,
   type SecretValue,
   type Spent,
 } from "@arreio/core";
@@ -19,7 +21,10 @@ const MAX_FAILURE_CHARS = 2_000;
 export const TOO_SLOW = Symbol("too slow");
 
 export type ModelPorts = Pick<Ports, "models" | "health" | "operatorEndpoint">;
-type Asker = Pick<Rules, "pinned" | "secrets"> & { session: Pick<SessionRef, "tenant"> };
+type Asker = Pick<Rules, "pinned" | "secrets"> & {
+  session: Pick<SessionRef, "tenant">;
+  present: Pick<Present, "vars">;
+};
 
 /** Calls a model once, unless its breaker is open. Secrets go in here, and are taken out of any failure. */
 export async function consult(
@@ -66,14 +71,20 @@ export async function consult(
   return { ...outcome, failure: { ...failure, message }, costUsd };
 }
 
-export function endpointFor({ operatorEndpoint }: ModelPorts, { pinned, secrets }: Asker, name: string): Endpoint {
+export function endpointFor(
+  { operatorEndpoint }: ModelPorts,
+  { pinned, secrets, present }: Asker,
+  name: string,
+): Endpoint {
   if (name === OPERATOR_PROVIDER && operatorEndpoint) return operatorEndpoint;
   const { type, baseUrl, apiKey, headers } = pinned.providers.get(name) as Provider;
+  const url = baseUrl?.startsWith("{") ? resolveUrl(baseUrl, present.vars) : undefined;
+  if (typeof url === "string") throw new Error(url);
   const text = (value: string | SecretValue) => (typeof value === "string" ? value : reveal(secrets, value));
   return {
     owner: "tenant",
     type,
-    baseUrl,
+    baseUrl: url?.href ?? baseUrl,
     apiKey: apiKey && text(apiKey),
     headers: headers && Object.fromEntries(Object.entries(headers).map(([header, value]) => [header, text(value)])),
   };
