@@ -129,3 +129,6 @@ function summarize(tool: Tool, scope: Scope): string {
   if (summary.length > MAX_SUMMARY_CHARS) throw new Error(`its summary is longer than ${MAX_SUMMARY_CHARS} characters`);
   return summary;
 }
+
+/** Comes before a decider's words wherever they are quoted, so that erasure can find them. */
+export const THEIR_REASON = "Their reason: ";

@@ -9,6 +9,7 @@ import {
   MAX_PAUSE_MS,
   pendingApproval,
   type Run,
+  THEIR_REASON,
   type WaitingFor,
 } from "@arreio/core";
 import type { Batch } from "../batch.ts";
@@ -94,7 +95,7 @@ export async function endWaits(batch: Batch, rules: Rules, run: Run, calls: read
 
 function refusalText({ status, reason }: Event<"approval.decided">): string {
   if (status === "expired") return "The request for approval expired with no answer, so the call was not made.";
-  return `A person rejected this call, so it was not made.${reason ? ` Their reason: ${reason}` : ""}`;
+  return `A person rejected this call, so it was not made.${reason ? ` ${THEIR_REASON}${reason}` : ""}`;
 }
 
 async function endOfWait(

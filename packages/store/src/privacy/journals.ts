@@ -1,15 +1,30 @@
+import { type EventType, type JsonObject, mapStrings, THEIR_REASON } from "@arreio/core";
 import { and, between, eq, gte, inArray, or, sql } from "drizzle-orm";
 import type { Orm, Transaction } from "../database/database.ts";
 import { approvals, events, runs } from "../database/tables.ts";
 import type { Renaming } from "./renaming.ts";
 
 const ERASED = "[erased]";
+/** A decision, and what may quote its reason: the call's result, and a flow's failure on its way to its caller. */
+const QUOTING: EventType[] = ["approval.decided", "call.refused", "call.finished", "run.ended", "input.received"];
 
-type Rewrite = Pick<typeof events.$inferSelect, "sessionId" | "seq" | "body">;
+type Row = Pick<typeof events.$inferSelect, "sessionId" | "seq" | "body">;
+/** Changes to the same event add up. */
+type Rewrite = (event: Row, change: (body: Row["body"]) => Row["body"]) => void;
 
 /** The one place where a journal is rewritten: what the user decided, cancelled or undid in other people's sessions. */
 export async function eraseFromJournals({ orm, connection }: Transaction, names: Renaming): Promise<void> {
-  const rewrites = [...(await decisions(orm, names)), ...(await interventions(orm, names))];
+  const changed = new Map<string, Row>();
+  const rewrite: Rewrite = (event, change) => {
+    const key = `${event.sessionId}/${event.seq}`;
+    const before = (changed.get(key) ?? event).body;
+    const body = change(before);
+    if (JSON.stringify(body) !== JSON.stringify(before)) changed.set(key, { ...event, body });
+  };
+  await decisions(orm, names, rewrite);
+  await interventions(orm, names, rewrite);
+
+  const rewrites = [...changed.values()];
   const ids = [...new Set(rewrites.map(({ sessionId }) => sessionId))];
   await connection.query("update sessions set rewritten_seq = seq where id = any($1)", [ids]);
   await connection.query("delete from snapshots where session_id = any($1)", [ids]);
@@ -21,34 +36,34 @@ export async function eraseFromJournals({ orm, connection }: Transaction, names:
   }
 }
 
-async function decisions(orm: Orm, names: Renaming): Promise<Rewrite[]> {
+async function decisions(orm: Orm, names: Renaming, rewrite: Rewrite): Promise<void> {
   const decided = await orm
     .update(approvals)
     .set({ decidedBy: names.alias })
     .where(eq(approvals.decidedBy, names.user))
     .returning();
-  const rewrites: Rewrite[] = [];
-  for (const { sessionId, callId, decidedSeq } of decided) {
-    const types = inArray(events.type, ["approval.decided", "call.refused"]);
+  for (const { sessionId, decidedSeq } of decided) {
     const [decision, ...later] = await orm
       .select()
       .from(events)
-      .where(and(eq(events.sessionId, sessionId), gte(events.seq, decidedSeq ?? 0), types))
+      .where(and(eq(events.sessionId, sessionId), gte(events.seq, decidedSeq ?? 0), inArray(events.type, QUOTING)))
       .orderBy(events.seq);
     if (!decision) continue;
     const { reason, by, ...rest } = decision.body;
-    rewrites.push({ ...decision, body: { ...rest, by: names.actor(`${by}`), user: names.alias } });
+    rewrite(decision, () => ({ ...rest, by: names.actor(`${by}`), user: names.alias }));
+    if (!reason) continue;
 
-    // The model was told the reason, in the call's result.
-    const refusal = later.find(({ type, body }) => type === "call.refused" && body.callId === callId);
-    if (!refusal || !reason) continue;
-    const result = `${refusal.body.result}`.replace(`${reason}`, ERASED);
-    rewrites.push({ ...refusal, body: { ...refusal.body, result, excerpt: undefined } });
+    const erased = (text: string) => text.replaceAll(`${THEIR_REASON}${reason}`, `${THEIR_REASON}${ERASED}`);
+    for (const event of later) {
+      rewrite(event, (body) => {
+        const after = mapStrings(body as JsonObject, erased) as JsonObject;
+        return JSON.stringify(after) === JSON.stringify(body) ? body : { ...after, excerpt: undefined };
+      });
+    }
   }
-  return rewrites;
 }
 
-async function interventions(orm: Orm, names: Renaming): Promise<Rewrite[]> {
+async function interventions(orm: Orm, names: Renaming, rewrite: Rewrite): Promise<void> {
   const found = await orm
     .select({ sessionId: events.sessionId, seq: events.seq, body: events.body })
     .from(runs)
@@ -62,8 +77,6 @@ async function interventions(orm: Orm, names: Renaming): Promise<Rewrite[]> {
       ),
     );
   const renamed = (act: { by?: string } | undefined) => (act?.by ? { ...act, by: names.actor(act.by) } : act);
-  return found.flatMap((event) => {
-    const body = { ...renamed(event.body), undo: renamed(event.body.undo as { by: string } | undefined) };
-    return JSON.stringify(body) === JSON.stringify(event.body) ? [] : { ...event, body };
-  });
+  for (const event of found)
+    rewrite(event, (body) => ({ ...renamed(body), undo: renamed(body.undo as { by: string } | undefined) }));
 }
