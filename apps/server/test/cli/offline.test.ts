@@ -82,10 +82,16 @@ describe("check", () => {
       decided: tool("irreversible", { approval: { waived: "Small.", whenUntrusted: { by: ["requester"] } } }),
       gated: tool("irreversible", { approval: { by: ["manager"] } }),
       unused: tool("irreversible", waived),
+      pay: tool("irreversible", waived),
+      buy: { type: "flow", description: "A.", steps: [{ if: "true", do: [{ call: "pay" }] }] },
+      research: { type: "delegate", description: "A.", agent: "reader" },
+      browse: tool("read", { untrusted: true }),
     };
     const agents = {
       support: { instructions: "Hi.", tools: ["reviews", "refund", "decided", "gated"] },
       mailer: { instructions: "Hi.", tools: ["notify"] },
+      seller: { instructions: "Hi.", intents: ["buy", "research"] },
+      reader: { instructions: "Hi.", tools: ["browse"] },
     };
     write("u.json", JSON.stringify({ tools, agents, roles: { manager: {} } }));
     const { valid, notes } = JSON.parse(
@@ -96,6 +102,7 @@ describe("check", () => {
       "tools.refund.approval: unless stops applying once a session holds an attachment or a result of reviews; manager is then asked",
       "tools.notify.approval: the waiver stops applying once a session holds an attachment; an admin is then asked",
       "tools.retract.approval: the waiver stops applying once a session holds an attachment; an admin is then asked",
+      "tools.pay.approval: the waiver stops applying once a session holds an attachment or a result of browse; an admin is then asked",
     ]);
   });
 

@@ -1,5 +1,7 @@
 import { sequence, until } from "@arreio/testkit";
 import { expect, test } from "vitest";
+import { step, withFlow } from "../support/flows.ts";
+import { all } from "../support/scenes.ts";
 import { call, useWorld, withTool } from "../support/world.ts";
 import { OPEN, workplace } from "./bin.ts";
 
@@ -8,7 +10,7 @@ const PATIENCE_MS = 45_000;
 const AS_TERMINAL = "--import=data:text/javascript,process.stdin.isTTY=process.stdout.isTTY=process.stderr.isTTY=true";
 
 const world = useWorld();
-const { start } = workplace();
+const { arreio, start } = workplace();
 
 test("at a terminal, chat streams each answer once, and takes a confirmation", async () => {
   const script = sequence({ text: "Hello, Ana." }, call("refund"), { text: "It is refunded." });
@@ -26,4 +28,17 @@ test("at a terminal, chat streams each answer once, and takes a confirmation", a
   chat.type("/approve");
   await shows("It is refunded.\n");
   expect(await chat.leave()).toMatchObject({ code: 0, stdout: "Hello, Ana.\nIt is refunded.\n" });
+});
+
+test("chat follows a flow through its question and its confirmation, and prints its last reply whole", async () => {
+  const steps = [{ call: "ask_user", input: { question: "When?" } }, step("refund"), { reply: "Okay, booked." }];
+  const tenant = await world.tenant(
+    () => ({ text: "Ok", ...call("book") }),
+    all(withFlow(steps), withTool("refund", { approval: { by: ["requester"] } })),
+  );
+  const env = { ARREIO_URL: world.url, ARREIO_KEY: tenant.admin.key };
+  expect(await arreio(["chat", "support", "--user", "ana"], env, "Book.\nNoon.\n/approve\n")).toMatchObject({
+    code: 0,
+    stdout: "Ok\nWhen?\nOkay, booked.\n",
+  });
 });

@@ -82,7 +82,8 @@ export class Transcript {
       case "run.ended": {
         // A run that stops early may end with a notice, which no step said.
         const { output, stopReason, problem } = event;
-        this.#finish(output.startsWith(this.#lastSaid) ? output.slice(this.#lastSaid.length).trim() : output);
+        const repeats = `${output}\n`.startsWith(`${this.#lastSaid}\n`);
+        this.#finish(repeats ? output.slice(this.#lastSaid.length).trim() : output);
         if (stopReason !== "completed" && !event.quiet) this.#remark(`The run ended: ${stopReason}`);
         if (problem) this.#remark(problem.suggestion);
       }
