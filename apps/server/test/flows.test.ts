@@ -2,10 +2,11 @@ import { sequence, until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { flowTenant, ID, messagesOf, runsOf, step, withFlow } from "./support/flows.ts";
 import { all, ask, configProblems, eventsOf, withAgent } from "./support/scenes.ts";
-import { call, calls, callThenTell, deferred, useWorld, withTool } from "./support/world.ts";
+import { call, calls, callThenTell, deferred, never, useWorld, withTool } from "./support/world.ts";
 
 const world = useWorld();
 const scene = (steps, ...changes) => flowTenant(world, steps, ...changes);
+const inner = (steps) => (config) => withTool("inner", { ...config.tools.book, steps })(config);
 
 test("a flow maps arguments, branches on a result, and gives the model what it kept", async () => {
   const tenant = await scene([
@@ -150,6 +151,68 @@ test.each([
   expect(tenant.posts()).toEqual(posts);
 });
 
+test.each([
+  ["alone", [step("hold"), step("refund")]],
+  ["inside another", [step("hold"), step("inner")]],
+])("a flow whose time runs out in a call undoes nothing around it, %s", async (_where, steps) => {
+  const tenant = await scene(steps, inner([step("refund")]), withAgent({ limits: { time: "3s" } }));
+  tenant.erp.handler = ({ path }) => (path.endsWith("refund") ? never() : {});
+  await tenant.apply(withTool("refund", { timeout: "4s" }));
+  const run = await tenant.reaches((await ask(tenant)).id);
+  expect(await tenant.pending()).toMatchObject([{ kind: "outcome", tool: "refund" }]);
+  expect(await runsOf(tenant, run)).not.toContainEqual(expect.stringMatching(/^undo/));
+  expect(tenant.posts()).toEqual(["/hold/7", "/orders/7/refund"]);
+});
+
+describe("an undo", () => {
+  const listed = async (tenant, run) => (await tenant.ana.get(`/sessions/${run.sessionId}/runs`)).data;
+
+  test("of a child must wait for the runs that build on it", async () => {
+    const tenant = await scene([step("inner"), step("charge")], inner([step("hold")]));
+    const run = await ask(tenant);
+    const undo = async () => tenant.ana.send("POST", `/runs/${(await listed(tenant, run))[2].id}/undo`, {});
+    expect(await undo()).toMatchObject({ status: 409, body: { code: "run_not_ended" } });
+    await tenant.ana.post(`/runs/${run.id}/cancel`);
+    expect((await undo()).body.output).toBe("Undone: hold.");
+  });
+
+  test("that is a flow is no more the user's to cancel than any other", async () => {
+    const undo = withTool("hold", { undo: { tool: "inner", input: ID } });
+    const tenant = await scene([step("hold"), { fail: "No." }], inner([step("charge")]), undo);
+    const run = await ask(tenant);
+    expect((await tenant.ana.send("POST", `/runs/${(await listed(tenant, run))[3].id}/cancel`)).status).toBe(403);
+    await tenant.decide((await tenant.pending())[0].id);
+    expect((await tenant.reaches(run.id)).output).toContain("Undone: hold.");
+  });
+
+  test("that outlasts its turn leaves the session to its policy", async () => {
+    const tenant = await scene(
+      [step("hold"), { fail: "No." }],
+      withTool("release", { approval: { by: ["manager"] } }),
+      withAgent({ policy: { close: { idle: "200ms" } } }),
+    );
+    const run = await ask(tenant);
+    await tenant.ana.post(`/runs/${run.id}/cancel`);
+    await tenant.decide((await tenant.pending())[0].id);
+    await until(async () => (await tenant.ana.get(`/sessions/${run.sessionId}`)).closed);
+    expect(tenant.posts()).toEqual(["/hold/7", "/release/7"]);
+  });
+});
+
+test("a decider who is erased leaves no reason behind in a flow's failure", async () => {
+  const tenant = await scene([step("hold"), step("charge")]);
+  const maria = await tenant.manager();
+  const session = await tenant.session();
+  const run = await session.say("Go.");
+  tenant.model.script = () => ({ text: "No." });
+  await maria.post(`/approvals/${run.waitingFor[1].id}/decision`, { approved: false, reason: "I know her husband." });
+  await tenant.reaches(run.id);
+  await tenant.admin.delete("/users/maria");
+  await until(async () => !/husband|maria/.test(JSON.stringify(await tenant.sql("select body from events"))));
+  await session.say("Why?");
+  expect(JSON.stringify(tenant.model.requests.at(-1).messages)).toContain("Their reason: [erased] Undone: hold.");
+});
+
 describe("waiting", () => {
   const paid = (timeout) => [
     { wait: { signal: "paid", key: { expr: "input.id" }, timeout }, as: "payment", expired: [{ reply: "Unpaid." }] },
@@ -253,6 +316,12 @@ describe("intents", () => {
     expect(await ask(tenant)).toMatchObject({ stopReason: "completed", output: "Reservado." });
     expect(tenant.posts()).toEqual(["/hold/7"]);
     expect(tenant.model.requests.map(({ toolChoice }) => toolChoice)).toEqual(["auto", "none"]);
+  });
+
+  test("a reply that fails the agent's checks is worded again", async () => {
+    const tenant = await byIntents(sequence(call("book"), { text: "Reservado." }, { text: '{"booked":true}' }));
+    await tenant.apply(withAgent({ answer: { schema: { type: "object" } } }));
+    expect(await ask(tenant)).toMatchObject({ stopReason: "completed", data: { booked: true } });
   });
 
   test("a model that goes on calling gets nothing more done", async () => {

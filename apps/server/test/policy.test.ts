@@ -114,6 +114,14 @@ describe("silence", () => {
     expect(JSON.stringify(tenant.model.requests[1].messages)).toContain("Still there, ana?");
   });
 
+  test("after a message that a rule blocked still ends in a close", async () => {
+    const guardrails = { input: [{ words: ["idiot"], action: "block" }] };
+    const tenant = await world.tenant(hello, withAgent({ guardrails, policy: { close: { idle: "200ms" } } }));
+    const session = await tenant.session();
+    expect((await session.say("You idiot.")).stopReason).toBe("blocked");
+    expect(await closed(tenant, session)).toMatchObject({ reason: "idle" });
+  });
+
   test("does not count while the company is the one to answer", async () => {
     const tenant = await world.tenant(
       callThenTell(call("refund")),
@@ -227,6 +235,35 @@ describe("a person", () => {
     await tenant.admin.post(`/sessions/${session.id}/takeover`);
     expect(await tenant.reaches(run.id)).toMatchObject({ stopReason: "escalated", output: "" });
     expect(await texts(session)).toEqual(["Hi."]);
+  });
+
+  test("is not talked over by a question that the model had lined up", async () => {
+    const tenant = await world.tenant(
+      () => ({ calls: [...call("refund").calls, ...call("ask_user", { question: "Else?" }).calls] }),
+      all(withAgent({ tools: ["refund", "ask_user"] }), withTool("refund", { approval: { by: ["manager"] } })),
+    );
+    const session = await tenant.session();
+    const run = await session.say("Go.");
+    await tenant.admin.post(`/sessions/${session.id}/takeover`);
+    await tenant.decide(run.waitingFor[0].id);
+    expect((await tenant.reaches(run.id)).stopReason).toBe("escalated");
+    expect([tenant.posts(), await texts(session)]).toEqual([["/orders/7/refund"], ["Go."]]);
+  });
+
+  test("of the staff reads runs as the user does, and sees calls only while there is one to decide", async () => {
+    const tenant = await world.tenant(
+      callThenTell(call("refund")),
+      all(withPolicy({ staff: ["manager"] }), withTool("refund", { approval: { by: ["manager"] } })),
+    );
+    const maria = await tenant.manager();
+    const run = await ask(tenant);
+    const inputAt = async (path) =>
+      (await maria.get(path)).data.find(({ type }) => type === "approval.requested").input;
+    expect(await inputAt(`/sessions/${run.sessionId}/events`)).toEqual({ id: "7" });
+    await tenant.decide(run.waitingFor[0].id);
+    expect(await inputAt(`/sessions/${run.sessionId}/events`)).toBeUndefined();
+    expect(await inputAt(`/runs/${run.id}/events`)).toBeUndefined();
+    expect((await maria.send("POST", `/runs/${run.id}/cancel`)).status).toBe(404);
   });
 
   test("lets a flow go on, in silence, and its question waits for the hand-back", async () => {

@@ -6,6 +6,7 @@ import { evaluate, type Scope } from "./expressions.ts";
 import type { Json, JsonObject } from "./json.ts";
 import { worded } from "./policy.ts";
 import type { Run } from "./run.ts";
+import type { Stop } from "./stop.ts";
 import type { Awaited } from "./words.ts";
 
 const LONGEST_WAIT_MS = durationMs("90d");
@@ -113,6 +114,14 @@ export function unsettledOutcome({ calls: [call] }: Run): { id: string; tool: st
   const { request, decision } = call?.approval ?? {};
   if (request?.kind !== "outcome" || decision) return undefined;
   return { id: request.approvalId, tool: request.tool, until: request.at + MAX_OUTCOME_WAIT_MS };
+}
+
+/** Whatever stops a flow while it waits to be told, such as its time running out, leaves what it did standing. */
+export function withDoubt(run: Run, stop: Stop): Stop {
+  const unsettled = run.kind === "flow" && unsettledOutcome(run);
+  if (!unsettled) return stop;
+  const error = `Nobody has said whether ${unsettled.tool} happened, so nothing was undone. Do not repeat it.`;
+  return { ...stop, error, stands: true };
 }
 
 function stepAt(steps: Step[], path: string): Step | undefined {

@@ -56,7 +56,8 @@ export function answered(run: Run): Stop | undefined {
   }
   if (calls.length === 0 && steered.length > 0) return undefined;
   if (verdict?.problem) {
-    const mayRetry = !reply.toolsOff && rejections <= (start?.limits.answerRetries ?? 0);
+    const hasStepLeft = hasPicked(run) ? run.steps < (start?.limits.steps ?? 0) : !reply.toolsOff;
+    const mayRetry = hasStepLeft && rejections <= (start?.limits.answerRetries ?? 0);
     return mayRetry ? undefined : { reason: "failed", code: "answer_rejected", error: verdict.problem };
   }
   // An answer that passed the agent's own checks is whole, even on the last step.

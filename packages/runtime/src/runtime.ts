@@ -86,7 +86,13 @@ export class Runtime {
     const { result, written, done } = await this.host.write(
       session,
       { drive, rules, receipt: options.receipt, toReceipt: formatPlaced },
-      (batch) => addInput(batch, screenInput(rules, batch.state, input)),
+      (batch) => {
+        const screened = screenInput(rules, batch.state, input);
+        const placed = addInput(batch, screened);
+        // Its run has ended already, and no driver will see to what follows.
+        if (screened.blocked) arm(batch, rules);
+        return placed;
+      },
     );
     return { ...result, known: done && written };
   }

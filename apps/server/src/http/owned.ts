@@ -27,7 +27,17 @@ export async function ownedRun({ store }: Services, caller: Caller, id: string):
   return owned(caller, await store.runs.find(caller.tenant, id), "run");
 }
 
-/** For reading: besides its user and admins, whoever may decide a pending approval can read the session behind it. */
+/** The runs that a child works for, nearest first. An undo works for none: its parent is what it takes back. */
+export async function runsAbove(services: Services, caller: Caller, { kind, parentId }: RunRow): Promise<RunRow[]> {
+  if (kind === "undo" || parentId === null) return [];
+  const parent = await ownedRun(services, caller, parentId);
+  return [parent, ...(await runsAbove(services, caller, parent))];
+}
+
+/**
+ * For reading: besides its user and admins, whoever may decide a pending approval can read the session behind it. Its
+ * agent's staff see no more than its user does.
+ */
 async function readable<Thing extends { user: string; agent: string }>(
   { store }: Services,
   caller: Caller,
@@ -35,16 +45,17 @@ async function readable<Thing extends { user: string; agent: string }>(
   sessionId: string | undefined,
   what: string,
 ): Promise<Thing & { seesAll: boolean; isDecider: boolean }> {
-  if (!thing) throw notFound(what);
+  if (!thing || sessionId === undefined) throw notFound(what);
   if (maySee(caller, thing)) return { ...thing, seesAll: caller.isAdmin, isDecider: false };
   const filter = { sessionId, status: "pending", decider: deciderOf(caller), agent: caller.agent } as const;
-  if (!(await store.approvals.find(caller.tenant, filter))) throw notFound(what);
-  return { ...thing, seesAll: true, isDecider: true };
+  if (await store.approvals.find(caller.tenant, filter)) return { ...thing, seesAll: true, isDecider: true };
+  const session = staffedAgents(caller).length > 0 && (await store.sessions.find(caller.tenant, sessionId));
+  if (!session || !isStaffOf(caller, session)) throw notFound(what);
+  return { ...thing, seesAll: false, isDecider: true };
 }
 
 export async function readableSession(services: Services, caller: Caller, id: string) {
   const session = await services.store.sessions.find(caller.tenant, id);
-  if (session && isStaffOf(caller, session) && !caller.isAdmin) return { ...session, seesAll: false, isDecider: true };
   return readable(services, caller, session, id, "session");
 }
 

@@ -1,6 +1,7 @@
 import {
   ALREADY_UNDONE,
   type Allowed,
+  ASK_USER,
   BUILT_IN,
   type Call,
   canonicalJson,
@@ -20,6 +21,7 @@ import type { Action, Passed } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { endCall, settleLost } from "./end-call.ts";
 import { carryOutCall } from "./harness-calls.ts";
+import { stopRun } from "./stop-run.ts";
 import { endWaits, holdUntil, waitsOf } from "./waits.ts";
 
 const ALREADY_DONE: Refused = {
@@ -47,6 +49,9 @@ export async function planCalls(
     const waits = batch.run(run.id).calls.flatMap((other) => waitsOf(other, batch.now));
     return lookUp ?? holdUntil(batch, rules, run, waits);
   }
+
+  if (call.tool === ASK_USER && run.kind === "agent" && batch.state.session.status !== "open")
+    return stopRun(batch, rules, run, { reason: "escalated" });
 
   const reads = plainReads(rules, run, calls);
   if (reads) {

@@ -29,10 +29,9 @@ export async function stepFlow(batch: Batch, rules: Rules, run: Run): Promise<Ac
   const stop = (how: Stop) => stopRun(batch, rules, batch.run(runId), how);
   const unsettled = unsettledOutcome(run);
   if (unsettled) {
-    const { id, tool, until } = unsettled;
+    const { id, until } = unsettled;
     if (until > batch.now) return holdUntil(batch, rules, run, [{ kind: "approval", id, until }]);
-    const error = `Nobody has said whether ${tool} happened, so nothing was undone. Do not repeat it.`;
-    return stop({ reason: "failed", error, output: "", stands: true });
+    return stop({ reason: "failed", output: "" });
   }
 
   const { steps = [] } = pinned.tools.get(run.flow?.tool ?? "") ?? {};

@@ -1,4 +1,5 @@
 import {
+  ancestorsOf,
   askOutcome,
   childOf,
   type Draft,
@@ -11,13 +12,14 @@ import {
   undoesItself,
   undoInput,
   undoIsUnsettled,
+  withDoubt,
 } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { chargeParent, failureOf, report, requestStop } from "./children.ts";
 import { settleLost } from "./end-call.ts";
-import { afterTurn } from "./policy.ts";
+import { afterTurn, arm } from "./policy.ts";
 import { moveSteered } from "./waits.ts";
 
 /**
@@ -28,12 +30,12 @@ export async function stopRun(
   batch: Batch,
   rules: Rules | undefined,
   stopping: Run,
-  stop: Stop,
+  wanted: Stop,
 ): Promise<Action | undefined> {
   const { id, calls } = stopping;
   const child = childOf(batch.state, stopping);
   if (child && child.kind !== "undo") {
-    requestStop(batch, stopping, stop.reason);
+    requestStop(batch, stopping, wanted.reason);
     return void batch.add({ type: "run.waiting", runId: id, for: [{ kind: "run", id: child.parent?.callId ?? id }] });
   }
   for (const { approvalId, callId } of calls.flatMap((call) => pendingApproval(call) ?? [])) {
@@ -45,6 +47,7 @@ export async function stopRun(
   }
 
   const run = batch.run(id);
+  const stop = withDoubt(run, wanted);
   if (run.kind === "undo" && stop.reason !== "cancelled") batch.add(...askAboutUndo(batch, rules, run));
   const isSilenced = batch.state.session.status !== "open";
   const ending = endRun(run, stop, rules?.pinned.agents.get(run.agent)?.notices, isSilenced);
@@ -59,7 +62,13 @@ export async function stopRun(
   if (undo) batch.add({ ...undo, parent: run.parent });
   else if (run.parent) report(batch, rules, run, ended);
   moveSteered(batch, run);
+
+  const [parent] = ancestorsOf(batch.state, run);
+  // The flows above must not undo around the doubt either.
+  if (stop.stands && parent?.kind === "flow") return stopRun(batch, rules, parent, stop);
   if (!run.parent) afterTurn(batch, rules, run, stop.reason);
+  // An undo that has outlasted its turn was all that kept the policy waiting.
+  else if (!parent && rules) arm(batch, rules);
   return undefined;
 }
 

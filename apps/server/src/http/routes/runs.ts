@@ -4,7 +4,7 @@ import { forbidden, NUMBER, pageOf, pageRequest, publicPage, UUID, View } from "
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, visibleTo } from "../access.ts";
-import { idParams, ownedRun, presentRun, readableRun, readableSession } from "../owned.ts";
+import { idParams, ownedRun, presentRun, readableRun, readableSession, runsAbove } from "../owned.ts";
 
 const config = { access: "member" } as const;
 const tags = ["runs"];
@@ -72,7 +72,9 @@ export function runRoutes(app: App, services: Services): void {
     async ({ caller, params }) => {
       const row = await ownedRun(services, caller, params.id);
       if (row.status === "ended") return presentRun(row, caller);
-      if (row.kind === "undo" && !caller.isAdmin) throw forbidden("Only an admin can cancel an undo.");
+      const family = [row, ...(await runsAbove(services, caller, row))];
+      if (family.some(({ kind }) => kind === "undo") && !caller.isAdmin)
+        throw forbidden("Only an admin can cancel an undo.");
       const session = { tenant: caller.tenant, id: row.sessionId };
       await runtime.cancel(session, row.id, row.firstSeq, caller.actor);
       const view = new View({ seq: row.head, sent: 0 }, { runId: row.id, seesAll: false });

@@ -17,7 +17,7 @@ import type { Services } from "../../services.ts";
 import { files } from "../../sources.ts";
 import type { App, Caller } from "../access.ts";
 import { once } from "../idempotency.ts";
-import { idParams, owned, ownedRun, presentRun } from "../owned.ts";
+import { idParams, owned, ownedRun, presentRun, runsAbove } from "../owned.ts";
 import { rateRefusal } from "../rate.ts";
 import { disconnected, sendStream, wantsStream } from "../sse.ts";
 
@@ -72,9 +72,15 @@ export function turnRoutes(app: App, services: Services): void {
     { config, schema: { ...about, summary: "Undo what a run did, in a new run", body: newUndo } },
     async (request, reply) => {
       const { caller, params, body } = request;
-      const { id, sessionId, firstSeq, status, user } = await ownedRun(services, caller, params.id);
-      if (status !== "ended")
-        throw new Refusal(409, "run_not_ended", "A run can be undone once it has ended. Cancel it first.");
+      const row = await ownedRun(services, caller, params.id);
+      const { id, sessionId, firstSeq, user } = row;
+      // The runs above a child build on what it did.
+      if ([row, ...(await runsAbove(services, caller, row))].some(({ status }) => status !== "ended"))
+        throw new Refusal(
+          409,
+          "run_not_ended",
+          "A run can be undone once it has ended, as have any above it. Cancel it first.",
+        );
       const session = { tenant: caller.tenant, id: sessionId };
 
       return start(request, reply, session, body.background, async (receipt) => {
