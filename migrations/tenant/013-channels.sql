@@ -25,8 +25,11 @@ create table channel_sessions (
   contact_id uuid not null references channel_contacts on delete cascade,
   conversation text collate "C" not null,
   address json not null,
-  -- The last event of the journal that has been put in the outbox.
+  -- The session's user came from `identities`, and nothing is sent once the mapping is gone.
+  mapped boolean not null,
+  -- The last event of the journal that has been put in the outbox, and whether the user was then owed a word.
   relayed_seq integer not null default 0,
+  owed boolean not null default false,
   tied_at timestamptz not null default now()
 );
 create index channel_sessions_by_contact on channel_sessions (contact_id, conversation, tied_at);

@@ -154,20 +154,21 @@ describe("streaming", () => {
     expect(team.texts()).toEqual(["Right."]);
   });
 
-  test("a run that begins to wait leaves no draft, and answers later", async () => {
+  test("a run that begins to wait says so in place of its draft, and answers later", async () => {
     const gate = deferred();
     const asking = { text: "One moment", ...call("refund"), stall: { after: 1, until: gate.promise } };
     const team = await slackTenant(world, sequence(asking, { text: "Refunded." }), (config, channel) => {
       streaming(config, channel);
+      channel.notices = { waiting: "Asking <!here>." };
       withTool("refund", { approval: { by: ["manager"] } })(config);
     });
     await team.dm("Refund 7");
     await team.shows("One moment …");
     gate.resolve();
-    await until(() => team.texts("DANA").length === 0);
+    await team.shows("Asking &lt;!here&gt;.");
     await team.decide((await team.pending())[0].id);
     await team.shows("Refunded.");
-    expect(team.texts("DANA")).toEqual(["Refunded."]);
+    expect(team.texts("DANA")).toEqual(["Asking &lt;!here&gt;.", "Refunded."]);
   });
 
   test("more slow replies than a channel has slots hold up no other", async () => {

@@ -1,5 +1,6 @@
 import { startTarget, until } from "@arreio/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { withFlow } from "./support/flows.ts";
 import { CURRENT, startMcp, withMcp } from "./support/mcp.ts";
 import { connectThen, protect } from "./support/oauth.ts";
 import { echo, manifest, slackTenant } from "./support/slack.ts";
@@ -192,6 +193,23 @@ describe("conversations", () => {
     const [run] = (await team.admin.get("/runs")).data;
     expect(whisper).toEqual({ channel: "CSALES", user: "UANA", text: `<${run.waitingFor[0].url}>` });
     expect(team.texts()).toEqual([]);
+  });
+
+  test("a link that a flow waits for is shown once, though its caller waits for it too", async () => {
+    const mcp = await startMcp(CURRENT);
+    await protect(mcp);
+    const team = await slackTenant(
+      world,
+      () => call("book"),
+      (config) => {
+        withMcp({ url: mcp.url, oauth: {} })(config);
+        withFlow([{ call: "crm" }])(config);
+      },
+    );
+    await team.dm("Book it.");
+    await team.whispers(1);
+    await team.settled();
+    expect(team.slack.workspace.ephemerals).toHaveLength(1);
   });
 
   test("erasing a sender leaves nothing of theirs", async () => {

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { startTarget, startTranscriber, until } from "@arreio/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { attachmentsSeen } from "./support/files.ts";
-import { ANA, addWhatsApp, echo, texts, whatsappTenant } from "./support/whatsapp.ts";
+import { ANA, addWhatsApp, echo, texts, WAITING, whatsappTenant } from "./support/whatsapp.ts";
 import { call, callThenTell, deferred, useWorld, withTool } from "./support/world.ts";
 
 const world = useWorld();
@@ -194,6 +194,8 @@ test("a changed number keeps its session, and the old number's next owner is a s
   await settled();
   await meta.notify(bia.write("system", { type: "user_changed_number", wa_id: "15550002222" }));
   await settled();
+  await meta.notify(meta.statusOf(bia.received()[0], "read"));
+  await settled();
   bia.account.phone = "15550002222";
   await bia.say("Two.");
   await texts(bia, 2);
@@ -267,11 +269,13 @@ test("an approval that is a manager's gets no buttons, and a button that names i
   const { ana, tenant } = await whatsappTenant(world, { script: callThenTell(call("refund")), adjust });
   await ana.say("Refund 7.");
   const { id } = await until(async () => (await tenant.pending())[0]);
+  await texts(ana, 1);
   await ana.press({ id: `approval:${id}:yes`, title: "Approve" });
-  expect(await texts(ana, 1)).toEqual(["You can't decide this request."]);
+  expect(await texts(ana, 2)).toEqual([WAITING, "You can't decide this request."]);
+  expect(ana.received()[0].buttons).toBeUndefined();
   expect(tenant.posts()).toEqual([]);
   await tenant.decide(id);
-  expect((await texts(ana, 2))[1]).toContain("ok");
+  expect((await texts(ana, 3))[2]).toContain("ok");
 });
 
 test("what was acknowledged waits for a channel that leaves the config and comes back", async () => {

@@ -15,7 +15,7 @@ export interface Contact {
   muted: boolean;
 }
 
-export const CONTACT = `channel_contacts.id, channel_contacts.user_id as "user", senders, mapped,
+export const CONTACT = `channel_contacts.id, channel_contacts.user_id as "user", senders, channel_contacts.mapped,
   channel_contacts.address, ${ms("heard_at")} as "heardAt", shut, opted_out as "optedOut", muted`;
 
 /** Held to the transaction's end, so that one sender never becomes two contacts. */
@@ -42,17 +42,16 @@ export async function mappedUser(tx: TenantTransaction, channel: string, ids: st
   return found?.user;
 }
 
-/** Who a sender is now. `aliases` count for `identities` alone. Someone unknown becomes a new user. */
+/** Who a sender is now. Someone unknown becomes a new user. */
 export async function recognize(
   tx: TenantTransaction,
   { name, type }: { name: string; type: string },
   { sender, address }: Origin,
-  aliases: string[],
 ): Promise<Contact> {
   await lockContacts(tx, name);
   const known = await findContact(tx, name, sender.ids);
   const senders = [...new Set([...sender.ids, ...(known?.senders ?? [])])];
-  const mapped = await mappedUser(tx, name, [...senders, ...aliases]);
+  const mapped = await mappedUser(tx, name, senders);
   let user = mapped ?? (known?.mapped ? undefined : known?.user);
   if (user === undefined) {
     // Nothing of the sender's is in it, so nobody can choose it, and logs can show it.

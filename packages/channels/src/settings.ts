@@ -27,6 +27,9 @@ export const sharedSettings = z.strictObject({
     .strictObject({
       approve: notice("Approve", MAX_LABEL_CHARS),
       reject: notice("Reject", MAX_LABEL_CHARS),
+      waiting: z
+        .union([z.literal(false), z.string().trim().min(1).max(MAX_NOTICE_CHARS)])
+        .default("This will take a while. I will write here as soon as there is news."),
       noAccess: notice("You don't have access to this assistant."),
       cannotDecide: notice("You can't decide this request."),
       alreadySettled: notice("This request is no longer open."),

@@ -9,9 +9,11 @@ export async function tie(
   to: Pick<Origin, "conversation" | "address"> & { channel: string; contactId: string },
 ): Promise<void> {
   await tx.query(
-    `insert into channel_sessions as tie (session_id, channel, contact_id, conversation, address)
-     select id, $2, $3, $4, $5::text::json from sessions where id = $1
-     on conflict (session_id) do update set contact_id = $3, address = excluded.address, tied_at = now()`,
+    `insert into channel_sessions as tie (session_id, channel, contact_id, conversation, address, mapped)
+     select sessions.id, $2, $3, $4, $5::text::json, mapped from sessions, channel_contacts contact
+     where sessions.id = $1 and contact.id = $3
+     on conflict (session_id) do update
+       set contact_id = $3, address = excluded.address, mapped = excluded.mapped, tied_at = now()`,
     [sessionId, to.channel, to.contactId, to.conversation, JSON.stringify(to.address)],
   );
 }

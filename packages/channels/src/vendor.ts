@@ -20,8 +20,6 @@ export interface Vendor<S extends Shapes = Shapes> {
   receive(request: HookRequest, link: Pick<Link<S>, "settings" | "tenant" | "clock">): Received<S>;
   /** One request may hold what is for several channels of this type, so each of them is shown it. */
   sharesHooks?: boolean;
-  /** More ids under which `identities` may know a sender. It is asked at each turn, and may throw to be asked again. */
-  identify?(sender: Sender, link: Link<S>): Promise<string[]>;
   download(media: S["media"], link: Link<S>): Promise<Transfer | { error: string; passing?: boolean }>;
 
   /** Pure: the requests that say this, in order. None, for what the vendor does not show. */
@@ -54,7 +52,7 @@ export interface Link<S extends Shapes = Shapes> {
   signal: AbortSignal;
 }
 
-/** For one call of `send`, `download` or `identify`. */
+/** For one call of `send` or `download`. */
 export const MAX_REQUEST_MS = 15_000;
 
 export interface Received<S extends Shapes> {
@@ -119,6 +117,8 @@ export type Outgoing =
   | { type: "said"; text: string; template?: Template; confidential?: true }
   /** A run has ended or waits, with nothing to say. */
   | { type: "resting" }
+  /** A run waits for someone else or for a time, and its user has been told nothing. */
+  | { type: "waiting" }
   /** For the sender alone, from the channel itself. Plain text. */
   | { type: "notice"; text: string }
   /** `asked` of the session's own user, or `posted` at the `approvalsAddress`. Each is followed by a `settled`. */

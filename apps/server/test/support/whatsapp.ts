@@ -2,6 +2,7 @@ import { startWhatsApp, until } from "@arreio/testkit";
 import { expect, onTestFinished } from "vitest";
 
 export const ANA = { phone: "5511987654321", userId: "BR.1349120865530274", name: "Ana" };
+export const WAITING = "This will take a while. I will write here as soon as there is news.";
 
 /** Repeats the user's last message. */
 export const echo = ({ messages }) => ({ text: `Re: ${messages.findLast(({ role }) => role === "user").text}` });

@@ -3,7 +3,7 @@ import { type Contact, moveContact, recognize, recordConsent, recordHeard } from
 import { type Progress, workLane } from "../lane.ts";
 import { notify, release } from "../outbox/queue.ts";
 import { hasSessions } from "../ties.ts";
-import { type Channel, query, withLink } from "../work.ts";
+import { type Channel, query } from "../work.ts";
 import { burstOf, MAX_BURST } from "./burst.ts";
 import { attribute, type InboxRow, ignore, isOverheard, markHandled, unhandled } from "./table.ts";
 import { takeTurn } from "./turn.ts";
@@ -21,7 +21,7 @@ export async function readInbox(channel: Channel, rowId: string): Promise<void> 
 }
 
 async function step(channel: Channel, lane: string): Promise<Progress> {
-  const { tenant, name, settings, vendor } = channel;
+  const { tenant, name, settings } = channel;
   const rows = await tenant.transaction((tx) => unhandled(tx, lane, MAX_BURST + 1));
   const [head] = rows;
   if (!head) return "idle";
@@ -48,9 +48,8 @@ async function step(channel: Channel, lane: string): Promise<Progress> {
   const burst = body.type === "message" ? burstOf(rows, settings.burst) : [];
   if ("afterMs" in burst) return burst;
   const latest = (burst.at(-1) ?? head).body;
-  const aliases = await withLink(channel, async (link) => (await vendor.identify?.(latest.sender, link)) ?? []);
   const contact = await tenant.transaction(async (tx) => {
-    const found = await recognize(tx, { name, type: settings.type }, latest, aliases);
+    const found = await recognize(tx, { name, type: settings.type }, latest);
     await attribute(tx, lane, found.id);
     if (!(body.type === "consent" && body.quiet)) await recordHeard(tx, found.id, latest.at);
     if (body.type !== "consent") await release(tx, name, found.id);

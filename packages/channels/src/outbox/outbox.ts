@@ -4,7 +4,7 @@ import { windowStart } from "../contacts.ts";
 import { type Progress, workLane } from "../lane.ts";
 import type { Delivery, Sent } from "../vendor.ts";
 import { type Channel, query, withLink } from "../work.ts";
-import { OPTED_OUT } from "./failures.ts";
+import { OPTED_OUT, UNMAPPED } from "./failures.ts";
 import { settle } from "./outcome.ts";
 import { waitFor } from "./pace.ts";
 import { OUTBOX_ROWS, type OutboxRow } from "./table.ts";
@@ -68,8 +68,9 @@ async function begin(
   return { row, delivery };
 }
 
-function foregoneOutcome({ status, muted, kind }: OutboxRow): Sent | undefined {
+function foregoneOutcome({ status, muted, unmapped, kind }: OutboxRow): Sent | undefined {
   // This task has the lane, so whoever was sending is gone.
   if (status === "sending") return { type: "lost" };
+  if (unmapped) return { type: "failed", failure: UNMAPPED };
   return muted && kind !== "notice" ? { type: "failed", failure: OPTED_OUT } : undefined;
 }

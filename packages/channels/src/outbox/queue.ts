@@ -59,7 +59,7 @@ export function notify(
   channel: Channel,
   contact: Contact,
   { id, body: { conversation, address } }: { id: string; body: Origin },
-  notice: keyof Settings["notices"],
+  notice: Exclude<keyof Settings["notices"], "waiting">,
 ): Promise<void> {
   const to = { lane: laneOf(contact.id, conversation), address, contactId: contact.id };
   const outgoing = { type: "notice", text: channel.settings.notices[notice] } as const;

@@ -1,7 +1,6 @@
-import { type JournalEvent, REQUESTER, toldBy } from "@arreio/core";
 import type { EventRef } from "@arreio/runtime";
-import type { Outgoing } from "../vendor.ts";
 import { type Channel, leave, query } from "../work.ts";
+import { outgoingOf, owedAfter } from "./outgoing.ts";
 import { type Letter, laneOf, queue } from "./queue.ts";
 
 const EVENTS_PER_READ = 200;
@@ -11,6 +10,7 @@ interface Tie {
   conversation: string;
   address: unknown;
   relayedSeq: number;
+  owed: boolean;
 }
 
 /** Puts what a session has said since the last time in the outbox, in the commit that moves its cursor. */
@@ -18,7 +18,7 @@ export async function relay(channel: Channel, ref: EventRef): Promise<void> {
   const { sessionId } = ref;
   const [tie] = await query<Tie>(
     channel,
-    `select contact_id as "contactId", conversation, address, relayed_seq as "relayedSeq"
+    `select contact_id as "contactId", conversation, address, relayed_seq as "relayedSeq", owed
      from channel_sessions where session_id = $1 and channel = $2`,
     [sessionId, channel.name],
   );
@@ -28,14 +28,16 @@ export async function relay(channel: Channel, ref: EventRef): Promise<void> {
   if (reached === undefined) return;
 
   const letters: Letter[] = [];
+  let { owed } = tie;
   for (const event of events) {
-    const outgoing = await outgoingOf(channel, sessionId, event);
+    const outgoing = await outgoingOf(channel.sessions, sessionId, event, owed);
+    owed = owedAfter(owed, event, outgoing);
     if (outgoing) letters.push({ key: `${sessionId}/${event.seq}`, outgoing, runId: event.runId });
   }
   await channel.tenant.transaction(async (tx) => {
     const moved = await tx.query(
-      "update channel_sessions set relayed_seq = $3 where session_id = $1 and relayed_seq = $2 returning 1",
-      [sessionId, tie.relayedSeq, reached],
+      "update channel_sessions set relayed_seq = $3, owed = $4 where session_id = $1 and relayed_seq = $2 returning 1",
+      [sessionId, tie.relayedSeq, reached, owed],
     );
     const { contactId, conversation, address } = tie;
     if (moved.length > 0)
@@ -43,26 +45,6 @@ export async function relay(channel: Channel, ref: EventRef): Promise<void> {
     // The task that got there first may have read less.
     if (moved.length === 0 || events.length === EVENTS_PER_READ) leave(tx, channel.name, ref);
   });
-}
-
-async function outgoingOf(channel: Channel, sessionId: string, event: JournalEvent): Promise<Outgoing | undefined> {
-  const told = toldBy(event);
-  if (told) return { type: "said", ...told };
-  const { type, runId, seq } = event;
-  if (type === "run.started") return event.parentId ? undefined : { type: "working", sessionId, runId, seq };
-  if (type === "run.waiting") {
-    const links = event.for.flatMap(({ url }) => url ?? []);
-    if (links.length === 0) return { type: "resting" };
-    // Whoever opens a consent link connects their own account to the run's user.
-    return { type: "said", text: links.map((url) => `<${url}>`).join("\n\n"), confidential: true };
-  }
-  if (type === "run.ended") return { type: "resting" };
-  if (type !== "approval.requested" && type !== "approval.decided") return undefined;
-
-  const approval = await channel.sessions.approval(event.approvalId);
-  if (approval?.kind !== "tool" || !approval.by.includes(REQUESTER)) return undefined;
-  // What a lookup found is not for the run's own user.
-  return { type: type === "approval.requested" ? "asked" : "settled", approval: { ...approval, lookup: undefined } };
 }
 
 /** Posts an approval of any session where the channel's deciders are, or updates it there. */

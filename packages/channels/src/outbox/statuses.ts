@@ -35,9 +35,10 @@ async function apply(tx: TenantTransaction, channel: Channel, status: Status): P
   );
   // Another system may send from the same number.
   if (!row) return;
+  // Only for someone who has yet to write: a late status would bring back a number that they have given up.
   await tx.query(
     `update channel_contacts set senders = array(select distinct unnest(senders || $2::text[]))
-     where id = $1 and not senders @> $2::text[]`,
+     where id = $1 and heard_at is null and not senders @> $2::text[]`,
     [row.contactId, ids],
   );
 

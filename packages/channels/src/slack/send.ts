@@ -29,6 +29,10 @@ export function render(outgoing: Outgoing, settings: SlackSettings): Payload[] {
     }
     case "resting":
       return [{ type: "rest" }];
+    case "waiting": {
+      const { waiting } = settings.notices;
+      return [waiting ? { type: "reply", text: escaped(waiting) } : { type: "rest" }];
+    }
     case "notice":
       return [{ type: "whisper", text: escaped(outgoing.text) }];
     case "asked":

@@ -13,6 +13,8 @@ export const render: Vendor<WhatsApp>["render"] = (outgoing, { notices }) => {
   switch (outgoing.type) {
     case "working":
       return [{ type: "typing" }];
+    case "waiting":
+      return notices.waiting ? [{ type: "text", text: notices.waiting, instead: "nothing" }] : [];
     case "notice":
       return [{ type: "text", text: outgoing.text, instead: "nothing" }];
     case "said": {
