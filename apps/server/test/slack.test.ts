@@ -1,6 +1,5 @@
-import { startTarget, until } from "@arreio/testkit";
+import { sequence, startTarget, until } from "@arreio/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { withFlow } from "./support/flows.ts";
 import { CURRENT, startMcp, withMcp } from "./support/mcp.ts";
 import { connectThen, protect } from "./support/oauth.ts";
 import { echo, manifest, slackTenant } from "./support/slack.ts";
@@ -195,18 +194,18 @@ describe("conversations", () => {
     expect(team.texts()).toEqual([]);
   });
 
-  test("a link that a flow waits for is shown once, though its caller waits for it too", async () => {
+  test("a link that a sub-agent waits for is shown once, though its caller waits for it too", async () => {
     const mcp = await startMcp(CURRENT);
     await protect(mcp);
-    const team = await slackTenant(
-      world,
-      () => call("book"),
-      (config) => {
-        withMcp({ url: mcp.url, oauth: {} })(config);
-        withFlow([{ call: "crm" }])(config);
-      },
-    );
-    await team.dm("Book it.");
+    const script = sequence(call("ask_clerk", { task: "Find her." }), call("crm", {}));
+    const team = await slackTenant(world, script, (config) => {
+      withMcp({ url: mcp.url, oauth: {} })(config);
+      config.tools.ask_clerk = { type: "delegate", description: "Asks the clerk.", agent: "clerk" };
+      config.agents.clerk = { instructions: "Find people.", tools: ["crm"] };
+      config.agents.support.tools = ["ask_clerk"];
+      config.roles.customer.agents.push("clerk");
+    });
+    await team.dm("Find her.");
     await team.whispers(1);
     await team.settled();
     expect(team.slack.workspace.ephemerals).toHaveLength(1);
