@@ -56,7 +56,9 @@ test("the other button rejects", async () => {
 test("✅ approves, and no other reaction does, nor ✅ on another message", async () => {
   const { team, slack, run, card } = await asked();
   await team.dm("Refund it.");
-  const [, other] = await team.posts(2);
+  const [, other] = (await team.posts(3)).filter(({ channel }) => channel === APPROVALS);
+  const notice = slack.posts().find(({ channel }) => channel === "DANA");
+  await slack.react("UMARIA", notice, CHECK);
   await slack.react("UMARIA", card, "eyes");
   await slack.react("UMARIA", { ...card, ts: "1700000000.000100" }, CHECK);
   await slack.react("UMARIA", { ...card, channel: "CSALES" }, CHECK);
