@@ -214,6 +214,7 @@ channels:
     template: { name: novidade }
     notices:
       noAccess: Este atendimento não está disponível para o seu número.
+      waiting: Recebi o seu pedido, e aviso assim que tiver uma resposta.
       optedOut: Certo, não enviaremos mais mensagens, a menos que você nos escreva.
 
 providers:

@@ -130,3 +130,13 @@ test.each(["a\u0000b", "a\ud83db"])("%j in a text, a name and a file's name hold
   await bia.attach("document", { type: "text/plain", content: Buffer.from("Hi.") }, { filename: odd, caption: odd });
   expect(await texts(bia, 2)).toEqual([expect.stringMatching(/^Re: a.?b$/s), expect.stringMatching(/^Re: /)]);
 });
+
+test("an undo's report is not sent to the customer", async () => {
+  const { ana, tenant } = await booking([step("hold"), { reply: "Held." }]);
+  await ana.say("Book it.");
+  await texts(ana, 1);
+  const run = (await tenant.admin.get("/runs")).data.find(({ kind }) => kind === "agent");
+  expect((await tenant.admin.post(`/runs/${run.id}/undo`, {})).output).toBe("Undone: hold.");
+  await ana.say("Hi.");
+  expect(await texts(ana, 2)).toEqual(["Held.", "Hello."]);
+});

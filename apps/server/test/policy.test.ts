@@ -192,6 +192,11 @@ describe("a person", () => {
   test("takes over and answers while the agent keeps quiet, and the agent then knows what was said", async () => {
     const { tenant, session, maria, path } = await escalated({ afterEscalate: "wait" });
     expect((await maria.get("/sessions?status=escalated")).data).toMatchObject([{ id: session.id }]);
+    expect((await maria.get(`${path}/events`)).data.at(-1)).toMatchObject({
+      type: "session.escalated",
+      reason: "Angry.",
+    });
+    expect(JSON.stringify(await tenant.ana.get(`${path}/events`))).not.toContain("Angry.");
     expect(await session.say("Anyone?")).toMatchObject({ stopReason: "escalated", output: "" });
     expect((await maria.post(`${path}/takeover`)).status).toBe("taken_over");
     expect(await maria.post(`${path}/messages`, { text: "Maria here." })).toMatchObject({

@@ -250,6 +250,7 @@ test("a requester approves by a button, once, and nobody else can", async () => 
   await texts(ana, 1);
   const [approve, reject] = ana.received()[0].buttons;
   expect([approve.title, reject.title]).toEqual(["Approve", "Reject"]);
+  expect(ana.received()[0].text).toContain('{"id":"7"}');
 
   const bia = meta.person({ phone: "15550001111" });
   await bia.press(approve);

@@ -97,7 +97,7 @@ export const publicEvent = z
     event("delivery.failed", { channel: z.string().optional(), code: z.string(), reason: z.string() }).describe(
       "For admins.",
     ),
-    event("session.escalated", {}),
+    event("session.escalated", { reason: z.string().describe("For staff and admins.").optional() }),
     event("session.takenOver", {}),
     event("session.handedBack", {}),
     event("session.handedOff", { agent: z.string() }),

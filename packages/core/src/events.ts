@@ -88,7 +88,8 @@ interface Bodies {
   "message.added": { agent: string; user: string; text: string; template?: Template; from: Author };
   /** `runId` is that of what was not delivered, if that is known. */
   "delivery.failed": { channel?: string; code: string; reason: string };
-  "session.escalated": object;
+  /** `reason` is for the person who takes over. */
+  "session.escalated": { reason?: string };
   "session.takenOver": object;
   /** `note` is for the model. */
   "session.handedBack": { note?: string };

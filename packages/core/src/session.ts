@@ -21,6 +21,9 @@ export const NEW_SESSION: Session = { status: "open", saidAt: 0, activeAt: 0, un
 /** The built-in tool that puts a question to the user. */
 export const ASK_USER = "ask_user";
 
+/** The one that calls for a person. */
+export const ESCALATE = "escalate";
+
 /** The `code` of a follow-up that had no words. */
 export const FOLLOW_UP_FAILED = "follow_up_failed";
 

@@ -1,4 +1,4 @@
-import { ASK_USER, HARNESS_TOOLS, READ_RESULT, SEARCH_TOOLS } from "@arreio/core";
+import { ASK_USER, ESCALATE, HARNESS_TOOLS, READ_RESULT, SEARCH_TOOLS } from "@arreio/core";
 import type { Capability } from "@arreio/runtime";
 import { readResult, searchTools } from "./context.ts";
 import { escalate } from "./escalate.ts";
@@ -8,7 +8,7 @@ import { askUser, sleep, waitForSignal } from "./waiting.ts";
 export const tools: Capability = {
   toolTypes: [httpTool, ...Object.entries(HARNESS_TOOLS).map(([type, schema]) => ({ type, schema }))],
   builtIns: {
-    escalate,
+    [ESCALATE]: escalate,
     [ASK_USER]: askUser,
     sleep,
     wait_for_signal: waitForSignal,

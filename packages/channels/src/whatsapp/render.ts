@@ -1,5 +1,5 @@
 import { split } from "../split.ts";
-import type { Template, Vendor } from "../vendor.ts";
+import type { Outgoing, Template, Vendor } from "../vendor.ts";
 import { buttonId } from "./content.ts";
 import { toWhatsApp } from "./markup.ts";
 import { LANGUAGE, TEMPLATE_NAME } from "./settings.ts";
@@ -29,14 +29,14 @@ export const render: Vendor<WhatsApp>["render"] = (outgoing, { notices }) => {
       }));
     }
     case "asked": {
-      const { id, summary, status } = outgoing.approval;
+      const { id, status } = outgoing.approval;
       if (status !== "pending") return [];
       const buttons = [
         { id: buttonId(id, true), title: notices.approve },
         { id: buttonId(id, false), title: notices.reject },
       ];
       // Nobody should approve what was cut short, so a long summary comes whole, with the buttons under its end.
-      return split(summary, MAX_BODY_CHARS).map(
+      return split(questionOf(outgoing.approval), MAX_BODY_CHARS).map(
         (text, index, { length }): FreeForm => ({ type: "text", text, ...(index === length - 1 && { buttons }) }),
       );
     }
@@ -44,6 +44,12 @@ export const render: Vendor<WhatsApp>["render"] = (outgoing, { notices }) => {
       return [];
   }
 };
+
+/** A tool with no summary of its own has only its name and description there, which do not say what would be sent. */
+function questionOf({ summary, tool, input }: Extract<Outgoing, { approval: unknown }>["approval"]): string {
+  if (!summary.startsWith(`${tool}: `)) return summary;
+  return `${summary}\n\`\`\`${JSON.stringify(input).replaceAll("`", "\\u0060")}\`\`\``;
+}
 
 export function templateProblem({ name, language, params }: Template): string | undefined {
   if (!TEMPLATE_NAME.test(name)) return "must be named with lower-case letters, digits and _";

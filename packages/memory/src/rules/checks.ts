@@ -12,7 +12,7 @@ export const checksSection: Section<boolean, EventRef> = {
 
   *problems(isOn, { agents, tools }, name) {
     const agent = agents[name];
-    if (isOn && !agent?.answer?.hint && !agent?.tools.some((tool) => tools[tool]?.check?.hint))
+    if (isOn && !agent?.answer?.hint && !(agent?.intents ?? agent?.tools)?.some((tool) => tools[tool]?.check?.hint))
       yield { path: [], message: "needs a hint, in the agent's answer or in the check of one of its tools" };
   },
 

@@ -1,7 +1,9 @@
 import {
   type Draft,
   type Due,
+  ESCALATE,
   FOLLOW_UP_FAILED,
+  isJsonObject,
   nextDue,
   policyOf,
   type Run,
@@ -22,7 +24,7 @@ export function afterTurn(batch: Batch, rules: Rules | undefined, run: Run, reas
   if (session.status === "open" && reason === "escalated") {
     const chosen = rules && policyOf(rules.present.config, batch.state)?.afterEscalate;
     if (chosen ? chosen === "wait" : batch.channel) {
-      batch.add({ type: "session.escalated", runId: batch.newId() });
+      batch.add({ type: "session.escalated", runId: batch.newId(), reason: whyEscalated(run) });
       silence(batch, "escalate");
     }
   }
@@ -31,6 +33,14 @@ export function afterTurn(batch: Batch, rules: Rules | undefined, run: Run, reas
   if (run.closes !== undefined && session.status === "open" && reason === "completed" && !hasMore)
     close(batch, run.closes, "flow");
   if (rules) arm(batch, rules);
+}
+
+/** As a model or a flow put it. */
+function whyEscalated({ calls }: Run): string | undefined {
+  const reasons = calls.map(({ tool, input, outcome }) =>
+    tool === ESCALATE ? input.reason : isJsonObject(outcome?.result) && outcome.result.escalate,
+  );
+  return reasons.findLast((reason) => typeof reason === "string");
 }
 
 /** Leaves a timer for whatever the policy does next. */

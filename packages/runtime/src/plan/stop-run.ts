@@ -49,7 +49,8 @@ export async function stopRun(
   const run = batch.run(id);
   const stop = withDoubt(run, wanted);
   if (run.kind === "undo" && stop.reason !== "cancelled") batch.add(...askAboutUndo(batch, rules, run));
-  const isSilenced = batch.state.session.status !== "open";
+  // An undo's report is in English and names tools, so no channel passes it on to a customer.
+  const isSilenced = batch.state.session.status !== "open" || (run.kind === "undo" && batch.channel !== undefined);
   const ending = endRun(run, stop, rules?.pinned.agents.get(run.agent)?.notices, isSilenced);
   const ended = ending.at(-1) as Draft<"run.ended">;
   batch.add(...ending);

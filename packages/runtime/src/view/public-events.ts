@@ -35,6 +35,7 @@ export function publicEvents(event: JournalEvent, seesAll: boolean, isDecider = 
         ? [{ type: "delivery.failed", runId, channel: event.channel, code: event.code, reason: event.reason }]
         : [];
     case "session.escalated":
+      return [{ type: event.type, runId, ...((seesAll || isDecider) && { reason: event.reason }) }];
     case "session.takenOver":
     case "session.handedBack":
       return [{ type: event.type, runId }];
