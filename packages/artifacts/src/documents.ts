@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Refusal, WebPage } from "@arreio/runtime";
+import { escapeHtml, type Refusal, type WebPage } from "@arreio/runtime";
 import { bridgeScript, chartScript, hostScript } from "./browser/scripts.ts";
 import { mapValues } from "./queries.ts";
 import type { Stored } from "./table.ts";
@@ -38,7 +38,7 @@ export async function framePage({ queries }: Stored, html: string, origins: read
       "connection-allowlist": "(); webrtc=block",
       "x-dns-prefetch-control": "off",
     },
-    body: `${HEAD}<script>${chart}</script><script data-queries="${asText(declared)}">${bridge}</script>${html}`,
+    body: `${HEAD}<script>${chart}</script><script data-queries="${escapeHtml(declared)}">${bridge}</script>${html}`,
   };
 }
 
@@ -60,9 +60,9 @@ export async function hostPage(
   ];
   return {
     headers: policy(directives, origins),
-    body: `${HEAD}<title>${asText(title)}</title><style>${HOST_STYLE}</style>
-<header><strong>${asText(title)}</strong><span>${asText(origin)}</span></header><p role="alert" hidden></p>
-<script data-frame="${frame}" data-queries="${asText(Object.keys(queries).join(" "))}">${script}</script>`,
+    body: `${HEAD}<title>${escapeHtml(title)}</title><style>${HOST_STYLE}</style>
+<header><strong>${escapeHtml(title)}</strong><span>${escapeHtml(origin)}</span></header><p role="alert" hidden></p>
+<script data-frame="${frame}" data-queries="${escapeHtml(Object.keys(queries).join(" "))}">${script}</script>`,
   };
 }
 
@@ -70,7 +70,7 @@ export function refusalPage({ status, message }: Refusal, origins: readonly stri
   return {
     status,
     headers: policy(["sandbox", "default-src 'none'"], origins),
-    body: `${HEAD}<title>Artifact</title><p>${asText(message)}</p>`,
+    body: `${HEAD}<title>Artifact</title><p>${escapeHtml(message)}</p>`,
   };
 }
 
@@ -78,8 +78,4 @@ export function refusalPage({ status, message }: Refusal, origins: readonly stri
 function policy(directives: string[], origins: readonly string[]): Record<string, string> {
   const ancestors = ["frame-ancestors 'self'", ...origins].join(" ");
   return { "content-security-policy": [...directives, "base-uri 'none'", "form-action 'none'", ancestors].join("; ") };
-}
-
-function asText(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

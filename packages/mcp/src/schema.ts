@@ -1,6 +1,7 @@
 import {
   duration,
   groupBase,
+  HEADER_NAME,
   name,
   secretValue,
   type ToolSpec,
@@ -12,7 +13,6 @@ import { z } from "zod";
 
 const MAX_URL_CHARS = 4_000;
 const MAX_SCOPES = 100;
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const OWN_HEADER =
   /^(mcp-.*|accept(-encoding)?|connection|content-(length|type)|expect|host|idempotency-key|keep-alive|last-event-id|transfer-encoding|upgrade)$/i;
 

@@ -21,6 +21,7 @@ export * from "./ports/sources.ts";
 export * from "./ports/tenant.ts";
 export * from "./providers.ts";
 export * from "./read-up-to.ts";
+export * from "./routes/html.ts";
 export * from "./routes/paging.ts";
 export * from "./routes/refusal.ts";
 export * from "./routes/route.ts";

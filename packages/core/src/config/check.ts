@@ -14,7 +14,8 @@ export function checkConfig(document: ConfigDocument, provided: Provided): Confi
 }
 
 function* problems(document: ConfigDocument, provided: Provided): Generator<ConfigProblem> {
-  const tools = withNamedMembers({ ...provided.tools, ...document.tools }).map(({ name }) => name);
+  const all = withNamedMembers({ ...provided.tools, ...document.tools });
+  const tools = all.map(({ name }) => name);
   const models = Object.keys({ ...provided.models, ...document.models });
   const roles = [ADMIN_ROLE, ...Object.keys(document.roles)];
 
@@ -23,9 +24,7 @@ function* problems(document: ConfigDocument, provided: Provided): Generator<Conf
     if (fallback === name) yield { path: ["models", name, "fallback"], message: "must name another model" };
     if (fallback !== undefined) yield* dangling(["models", name, "fallback"], fallback, "model", models);
   }
-  const callable = new Map(
-    withNamedMembers({ ...provided.tools, ...document.tools }).map(({ name, spec }) => [name, spec]),
-  );
+  const callable = new Map(all.map(({ name, spec }) => [name, spec]));
   const declared = withNamedMembers(document.tools);
   const specs = new Map(declared.map(({ name, spec }) => [name, spec]));
   for (const { name, spec, path, member } of declared) {

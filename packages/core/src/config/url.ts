@@ -4,6 +4,8 @@ import type { JsonObject } from "../json.ts";
 const VARIABLE = /^\{vars\.([^{}\s]+)\}(?=$|[/?])/;
 const STAND_IN = "https://example.com";
 
+export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+
 export function urlProblem(template: string): string | undefined {
   const text = template.replace(VARIABLE, STAND_IN);
   if (/[{}]/.test(text)) return "can have a variable only at its start, as in {vars.backend}/hooks";

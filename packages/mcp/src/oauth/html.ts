@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { WebPage } from "@arreio/runtime";
+import { escapeHtml, type WebPage } from "@arreio/runtime";
 import type { Consent } from "./consent.ts";
 
 const STYLE = `
@@ -18,7 +18,7 @@ export function question({ account, authority }: Consent): WebPage {
     "You will sign in at": new URL(authority.metadata.authorization_endpoint).host,
     "Rights asked for": authority.scopes.join(", ") || "Those that the service gives by default",
   };
-  const rows = Object.entries(facts).map(([term, fact]) => `<dt>${term}</dt><dd>${escaped(fact)}</dd>`);
+  const rows = Object.entries(facts).map(([term, fact]) => `<dt>${term}</dt><dd>${escapeHtml(fact)}</dd>`);
   return page(
     200,
     "Connect your account",
@@ -30,7 +30,7 @@ export function question({ account, authority }: Consent): WebPage {
 }
 
 export function notice(status: number, title: string, text: string): WebPage {
-  return page(status, title, `<p>${escaped(text)}</p>`);
+  return page(status, title, `<p>${escapeHtml(text)}</p>`);
 }
 
 function page(status: number, title: string, content: string): WebPage {
@@ -43,8 +43,4 @@ function page(status: number, title: string, content: string): WebPage {
 ${content}
 </html>`;
   return { status, headers: { "content-security-policy": POLICY }, body };
-}
-
-function escaped(text: string): string {
-  return text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 }

@@ -42,7 +42,7 @@ export function holdUntil(batch: Batch, rules: Rules, run: Run, waits: Wait[]): 
     return { type: "pause", run, rules, until: first.until };
   const deadlines = waits.flatMap(({ until }) => until ?? []);
   const until = deadlines.length > 0 ? Math.min(...deadlines) : undefined;
-  const all = [...waits.map(({ until: _, ...wait }) => wait), ...(childOf(batch.state, run)?.waitingFor ?? [])];
+  const all = [...waits.map(withoutDeadline), ...(childOf(batch.state, run)?.waitingFor ?? [])];
   batch.add({ type: "run.waiting", runId: run.id, for: all, until });
   showWaitsAbove(batch, run, all);
   moveSteered(batch, run);
@@ -54,12 +54,16 @@ export function holdUntil(batch: Batch, rules: Rules, run: Run, waits: Wait[]): 
 export function showWaitsAbove(batch: Batch, run: Run, waits: readonly WaitingFor[]): void {
   const [parent] = ancestorsOf(batch.state, run);
   if (parent?.status !== "waiting") return;
-  const own = parent.calls.flatMap((call) => waitsOf(call, batch.now)).map(({ until: _, ...wait }) => wait);
+  const own = parent.calls.flatMap((call) => waitsOf(call, batch.now)).map(withoutDeadline);
   const all = [...own, ...waits];
   if (canonicalJson(all) === canonicalJson([...(parent.waitingFor ?? [])])) return;
   const goesOn = all.every(({ kind }) => kind === "run") || undefined;
   batch.add({ type: "run.waiting", runId: parent.id, for: all, until: parent.until, goesOn });
   showWaitsAbove(batch, parent, all);
+}
+
+function withoutDeadline({ until: _, ...wait }: Wait): WaitingFor {
+  return wait;
 }
 
 /** Messages that a run will not read now become a run of their own, so that each gets an answer. */

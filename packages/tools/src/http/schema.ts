@@ -1,11 +1,19 @@
-import { type ConfigProblem, isJsonObject, type Json, secretValue, type ToolSpec, toolBase, value } from "@arreio/core";
+import {
+  type ConfigProblem,
+  HEADER_NAME,
+  isJsonObject,
+  type Json,
+  secretValue,
+  type ToolSpec,
+  toolBase,
+  value,
+} from "@arreio/core";
 import { z } from "zod";
 import { overlap, place, placeOf, sendsBody } from "./places.ts";
 import { argumentsIn, parameterNames, parseTemplate, templateProblem } from "./template.ts";
 
 const MAX_URL_CHARS = 4_000;
 export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 export const OWN_HEADERS = [
   ...[
