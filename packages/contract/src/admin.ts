@@ -58,6 +58,23 @@ export const newToken = z.strictObject({
 });
 export const token = z.object({ token: z.string(), expiresAt: timestamp });
 
+export const newTicket = z
+  .strictObject({
+    sessionId: z.uuid().describe("For this session's events.").optional(),
+    runId: z.uuid().describe("For this run's events.").optional(),
+    ttl: duration("10m").prefault("1m"),
+  })
+  .refine(({ sessionId, runId }) => !(sessionId && runId), { path: ["runId"], error: "cannot stand beside sessionId" })
+  .describe("With neither id, the ticket is for one WebSocket.");
+export const ticketQuery = z.object({
+  ticket: z.string().describe("From POST /tickets, in place of Authorization.").optional(),
+});
+export const ticket = z.object({
+  ticket: z.string(),
+  path: z.string().describe("The address that it opens, with the ticket in its query."),
+  expiresAt: timestamp,
+});
+
 export const configVersion = z.object({ version: z.int(), createdAt: timestamp, createdBy: z.string() });
 export const config = configVersion.extend({ config: z.record(z.string(), z.unknown()) });
 export const appliedConfig = z.object({ version: z.int() });
@@ -118,6 +135,8 @@ export type Key = z.infer<typeof key>;
 export type CreatedKey = z.infer<typeof createdKey>;
 export type NewToken = z.input<typeof newToken>;
 export type Token = z.infer<typeof token>;
+export type NewTicket = z.input<typeof newTicket>;
+export type Ticket = z.infer<typeof ticket>;
 export type ConfigVersion = z.infer<typeof configVersion>;
 export type Config = z.infer<typeof config>;
 export type AppliedConfig = z.infer<typeof appliedConfig>;

@@ -1,10 +1,8 @@
-import { APPROVAL_KINDS, APPROVAL_STATUSES, type Json } from "@arreio/core";
+import { APPROVAL_KINDS, APPROVAL_STATUSES } from "@arreio/core";
 import { z } from "zod";
-import { timestamp } from "./common.ts";
+import { json, timestamp } from "./common.ts";
 
 const MAX_REASON_CHARS = 2_000;
-
-const json = z.unknown() as z.ZodType<Json, unknown>;
 
 export const approval = z
   .object({

@@ -1,7 +1,9 @@
-import { jsonObject, name } from "@arreio/core";
+import { type Json, jsonObject, name } from "@arreio/core";
 import { z } from "zod";
 
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** Chat clients send their whole history, with its files. */
+export const MAX_CHAT_BODY_BYTES = 16 * 1024 * 1024;
 export const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
 export const MAX_MESSAGE_CHARS = 500_000;
 export const MAX_ATTACHMENTS = 10;
@@ -9,6 +11,8 @@ export const MAX_METADATA_BYTES = 16 * 1024;
 export const MAX_PAGE_SIZE = 500;
 
 export const timestamp = z.iso.datetime();
+
+export const json = z.unknown() as z.ZodType<Json, unknown>;
 
 export const userId = z
   .string()

@@ -10,3 +10,4 @@ export * from "./knowledge.ts";
 export * from "./memory.ts";
 export * from "./privacy.ts";
 export * from "./sessions.ts";
+export * from "./socket.ts";

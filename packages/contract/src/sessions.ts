@@ -13,11 +13,13 @@ import {
   WAIT_KINDS,
 } from "@arreio/core";
 import { z } from "zod";
-import { MAX_ATTACHMENTS, MAX_MESSAGE_CHARS, metadata, timestamp } from "./common.ts";
+import { json, MAX_ATTACHMENTS, MAX_MESSAGE_CHARS, metadata, timestamp } from "./common.ts";
+
+export const externalId = z.string().min(1).max(256);
 
 export const newSession = z.strictObject({
   agent: name,
-  externalId: z.string().min(1).max(256).describe("Your own id for it, unique for each user.").optional(),
+  externalId: externalId.describe("Your own id for it, unique for each user.").optional(),
   metadata: metadata.optional(),
   channel: name
     .describe("Opens it on this channel, for the business to write first. Needs a key, or an admin.")
@@ -96,6 +98,8 @@ export const sessionTools = z.object({
 
 const background = z.boolean().default(false).describe("Answer 202 at once, and leave the run to a worker.");
 
+export const agent = z.object({ name: z.string(), description: z.string().optional() }).meta({ id: "Agent" });
+
 export const newRun = z
   .strictObject({
     input: z.string().max(MAX_MESSAGE_CHARS).describe("May be blank only beside attachments."),
@@ -111,6 +115,17 @@ export const newRun = z
 
 export const newUndo = z.strictObject({ background });
 
+export const callResult = z
+  .strictObject({
+    callId: z.string().max(100),
+    result: json.describe("What the tool gave. Null if left out.").optional(),
+    error: nonBlank(MAX_NOTE_CHARS).describe("In place of a result: the call did not happen, and why.").optional(),
+  })
+  .refine(({ result, error }) => result === undefined || error === undefined, {
+    path: ["error"],
+    error: "cannot stand beside a result",
+  });
+
 export const newFork = newSession
   .omit({ agent: true })
   .extend({ afterRun: z.uuid().describe("An ended run of this session.") });
@@ -121,6 +136,8 @@ export const waitingFor = z.array(
     id: z.string(),
     question: z.string().describe("For the kind user.").optional(),
     url: z.string().describe("For the kind consent: the link for the run's user to open.").optional(),
+    tool: z.string().describe("For the kind client: the tool to run. The wait's id is the call's.").optional(),
+    input: z.record(z.string(), z.unknown()).describe("For the kind client.").optional(),
   }),
 );
 
@@ -156,6 +173,7 @@ export const run = z
   .meta({ id: "Run" });
 
 export type NewSession = z.input<typeof newSession>;
+export type Agent = z.infer<typeof agent>;
 export type Session = z.infer<typeof session>;
 export type Message = z.infer<typeof message>;
 export type SessionTools = z.infer<typeof sessionTools>;
@@ -164,5 +182,6 @@ export type Handback = z.input<typeof handback>;
 export type Closing = z.input<typeof closing>;
 export type NewRun = z.input<typeof newRun>;
 export type NewUndo = z.input<typeof newUndo>;
+export type CallResult = z.input<typeof callResult>;
 export type NewFork = z.input<typeof newFork>;
 export type Run = z.infer<typeof run>;

@@ -60,7 +60,15 @@ export interface Parent {
   left: Pick<Limits, "timeMs" | "costUsd">;
 }
 
-export type WaitingFor = { kind: WaitKind; id: string; question?: string; url?: string };
+export type WaitingFor = {
+  kind: WaitKind;
+  id: string;
+  question?: string;
+  url?: string;
+  /** The call that a client is to make. */
+  tool?: string;
+  input?: JsonObject;
+};
 
 /** The labels of the guardrails that masked something in a text. */
 type Redacted = { redacted?: string[] };
@@ -72,9 +80,12 @@ type ReadAhead = { readAhead?: { callId: string; tool: string; input: JsonObject
 type AboutCall = { callId: string; tool: string; show?: true };
 
 interface Bodies {
-  /** Opens a session that starts where another stood, at the end of the run `runId`. */
+  /**
+   * Opens a session that starts where another stood, at the end of the run `runId`; or with no `from`, where a client
+   * says that its conversation stands.
+   */
   "session.forked": {
-    from: string;
+    from?: string;
     entries: Entry[];
     summary?: string;
     backlog: Entry[];

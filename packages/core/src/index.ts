@@ -14,6 +14,7 @@ export * from "./config/problem.ts";
 export * from "./config/schema.ts";
 export * from "./config/url.ts";
 export * from "./config/values.ts";
+export * from "./context/claimed.ts";
 export * from "./context/context.ts";
 export * from "./context/fork.ts";
 export * from "./context/gather.ts";

@@ -38,7 +38,17 @@ export type ApprovalKind = (typeof APPROVAL_KINDS)[number];
 export const APPROVAL_STATUSES = ["pending", "approved", "rejected", "expired", "withdrawn"] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
 
-export const WAIT_KINDS = ["approval", "user", "timer", "signal", "callback", "retry", "consent", "run"] as const;
+export const WAIT_KINDS = [
+  "approval",
+  "user",
+  "timer",
+  "signal",
+  "callback",
+  "retry",
+  "consent",
+  "run",
+  "client",
+] as const;
 export type WaitKind = (typeof WAIT_KINDS)[number];
 
 /** What a call that has started is waiting for. */
@@ -50,7 +60,9 @@ export type Awaited =
   /** The target did nothing, and wants the user to open `url` first. The call is then made again. */
   | { kind: "consent"; url: string }
   /** A child run: a flow, or a sub-agent. */
-  | { kind: "run" };
+  | { kind: "run" }
+  /** The user's own client makes the call, and reports its result. */
+  | { kind: "client" };
 
 /** `escalated`: it waits for a person to take it over. The agent speaks only in one that is `open`. */
 export const SESSION_STATUSES = ["open", "escalated", "taken_over", "closed"] as const;

@@ -2,6 +2,7 @@ import type { Attachment, JsonObject, ProposalKind } from "@arreio/core";
 import type { Channels } from "./ports/channels.ts";
 import type { Sources, Turn } from "./ports/sources.ts";
 import type { Cutoffs, FileText, StoredFiles, TenantAccess, TenantTransaction, Transfer } from "./ports/tenant.ts";
+import type { ProtocolRoute } from "./routes/protocol.ts";
 import type { PageRoute, Route } from "./routes/route.ts";
 import type { Section } from "./section.ts";
 import type { BuiltIn, ToolType } from "./tool.ts";
@@ -15,6 +16,7 @@ export interface Capability {
   sections?: Section[];
   routes?: Route[];
   pages?: PageRoute[];
+  protocolRoutes?: ProtocolRoute[];
   /** Asked once for each agent, until the tenant's config changes or a transaction calls `outdate`. */
   guidance?: Sources["guidance"];
   /** Asked before the first step of a run that has the `recall` tool. One capability at most has this. */

@@ -11,6 +11,7 @@ import {
 import { gatedRead } from "./act/gated-read.ts";
 import { offeredTools } from "./act/offered-tools.ts";
 import type { Batch } from "./batch.ts";
+import { takeResult } from "./client-calls.ts";
 import { Host } from "./host.ts";
 import { addInput, type Input, roomFor, screenInput } from "./inputs.ts";
 import { cancel, decide, type Ruling, wakeDue } from "./interventions.ts";
@@ -198,6 +199,15 @@ export class Runtime {
       }
     }
     throw new Error(`${MAX_MISSED_WAITERS} calls stopped waiting while one signal was being placed.`);
+  }
+
+  /** Gives a client's call its outcome. The first wins, and any other throws `NotAwaited`. */
+  async report(session: SessionRef, callId: string, outcome: Signal["outcome"], receipt?: Receipt): Promise<void> {
+    const state = await this.host.read(session);
+    const run = state.runs.find(({ calls }) => calls.some(({ id }) => id === callId));
+    const rules = run && (await loadRules(this.#ports, session, run));
+    // Even with no such call the write is made, since its receipt may show that this is a repeat.
+    await this.host.write(session, { receipt }, (batch) => takeResult(batch, rules, callId, outcome));
   }
 
   /** A read for a user, outside any run. It passes the gate, and is in no journal. */

@@ -3,6 +3,7 @@ export { KeyReused } from "./database/receipts.ts";
 export type { ApprovalRow } from "./journal/approvals.ts";
 export type { RunRow } from "./journal/runs.ts";
 export { ExternalIdTaken, type NewSession, type SessionOwner, type SessionRow } from "./journal/sessions.ts";
+export type { Revocation } from "./privacy/erasure.ts";
 export * from "./store.ts";
 export { type Admin, VersionMismatch } from "./tenancy/admin.ts";
 export type { MigrationReport } from "./tenancy/migrations.ts";

@@ -3,6 +3,7 @@ import { agentProblems } from "./check-agent.ts";
 import { flowProblems } from "./check-flow.ts";
 import { ADMIN_ROLE, canBeSpared, gatingOf, type Provided, REQUESTER } from "./config.ts";
 import { withNamedMembers } from "./groups.ts";
+import { CLIENT } from "./harness-tools.ts";
 import { missingArgument, modelSchema } from "./input-schema.ts";
 import { type ConfigProblem, dangling, type Path, unusableSchema } from "./problem.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
@@ -89,6 +90,10 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
     const other = tools.get(related.tool);
     if (other?.members) yield { path: [...path, key, "tool"], message: "must name one tool, and not a server of them" };
     if (!other || other.members) continue;
+    if (other.type === CLIENT) {
+      yield { path: [...path, key, "tool"], message: "cannot be a client's tool: its word is no proof" };
+      continue;
+    }
 
     const plainRead = other.effect === "read" && !other.lookup && !other.callback && !gatingOf(other);
     if (key === "undo" ? other.effect === "read" : !plainRead) {

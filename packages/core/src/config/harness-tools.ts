@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { JsonObject } from "../json.ts";
 import { steps } from "./flow.ts";
 import { type ToolSpec, toolBase, withToolDefaults } from "./schema.ts";
-import { isSecret, name } from "./values.ts";
+import { duration, isSecret, name } from "./values.ts";
 
 // Tools that reach no target: the harness carries them out in the journal. Each passes the gate as any tool does.
 
@@ -34,7 +34,26 @@ const handoff = gated
   .extend({ type: z.literal("handoff"), agent: name })
   .transform((keys) => withToolDefaults({ ...keys, effect, input: REASON }));
 
-export const HARNESS_TOOLS = { flow, delegate, handoff };
+export const CLIENT = "client";
+const client = awaited
+  .omit({ show: true })
+  .extend(toolBase.pick({ effect: true, input: true, once: true }).shape)
+  .extend({
+    type: z.literal(CLIENT),
+    untrusted: z
+      .boolean()
+      .default(true)
+      .describe("A client's results count as text from outside, unless this is false."),
+    timeout: duration("90d").prefault("10m").describe("How long the run waits for the result."),
+  })
+  .transform((keys) => withToolDefaults({ ...keys, show: true }));
+
+export const HARNESS_TOOLS = { flow, delegate, handoff, client };
+
+/** Whether a tool can be called with no run to wait or stop for it. Of the built-in ones, only the outcome shows that. */
+export function isImmediateRead({ type, effect, callback, members }: ToolSpec): boolean {
+  return effect === "read" && type !== CLIENT && !callback && !members;
+}
 
 export function isHarnessTool({ type }: ToolSpec): boolean {
   return Object.hasOwn(HARNESS_TOOLS, type);

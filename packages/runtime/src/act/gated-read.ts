@@ -2,6 +2,7 @@ import {
   type Call,
   failedCheck,
   hasRoundedNumber,
+  isImmediateRead,
   type JsonObject,
   nestsTooDeep,
   type Sendable,
@@ -9,7 +10,7 @@ import {
 } from "@arreio/core";
 import type { Ports } from "../ports/ports.ts";
 import type { Reading, ToolOutcome } from "../tool.ts";
-import { isImmediateRead, type Sender, sendUnlessBroken } from "./send.ts";
+import { type Sender, sendUnlessBroken } from "./send.ts";
 
 export const MAX_READ_INPUT_CHARS = 64_000;
 

@@ -1,5 +1,6 @@
 import {
   BUILT_IN,
+  isImmediateRead,
   isSecret,
   type JsonObject,
   MAX_PAUSE_MS,
@@ -19,11 +20,6 @@ export type Sender = Pick<Action, "run" | "rules"> & {
   /** Set where the call may make reads of its own. */
   read?(tool: string, input: JsonObject, signal: AbortSignal): Promise<Reading>;
 };
-
-/** Whether a tool can be called with no run to wait or stop for it. Of the built-in ones, only the outcome shows that. */
-export function isImmediateRead({ effect, callback, members }: Tool): boolean {
-  return effect === "read" && !callback && !members;
-}
 
 /** As `send`, through the tool's breaker. While that is open an effect waits, and a read fails, to be answered without. */
 export const sendUnlessBroken: typeof send = async (ports, sender, id, sendable, stopping) => {

@@ -8,6 +8,7 @@ import {
   type Draft,
   gate,
   isHarnessTool,
+  isImmediateRead,
   isUntrusted,
   type Refused,
   type Run,
@@ -73,8 +74,8 @@ export async function planCalls(
 }
 
 /** A call of any other tool may act, wait or end the run, and must do so before a later call starts. */
-export function isPlainRead({ effect, callback, type, members }: Tool): boolean {
-  return effect === "read" && !callback && type !== BUILT_IN && !members;
+export function isPlainRead(tool: Tool): boolean {
+  return isImmediateRead(tool) && tool.type !== BUILT_IN;
 }
 
 /** The leading calls that are simple reads. They need nothing from the ledger and no intent, and run side by side. */

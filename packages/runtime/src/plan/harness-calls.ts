@@ -1,6 +1,7 @@
 import {
   asParent,
   type Call,
+  CLIENT,
   type Draft,
   MAX_DEPTH,
   type Outcome,
@@ -12,7 +13,7 @@ import type { Batch } from "../batch.ts";
 import type { Rules } from "../rules.ts";
 import { endCall } from "./end-call.ts";
 
-/** Carries out a hand-off, a delegation or a flow, in the commit that holds its intent. So it is never in doubt. */
+/** Carries out a hand-off, a delegation or a flow, or hands a call to the client, in the commit that holds its intent. */
 export function carryOutCall(batch: Batch, rules: Rules, run: Run, callId: string, { tool, scope }: Sendable) {
   const call = batch.run(run.id).calls.find(({ id }) => id === callId) as Call;
   const end = (outcome: Outcome) => batch.add(endCall(rules, run, call, outcome));
@@ -20,6 +21,11 @@ export function carryOutCall(batch: Batch, rules: Rules, run: Run, callId: strin
   if (tool.type === "handoff") {
     handOff(batch, run, agent);
     return end({ status: "ok", result: `The conversation is now with the agent "${agent}", who answers from here.` });
+  }
+  if (tool.type === CLIENT) {
+    if (batch.channel) return end({ status: "error", result: "This needs the user's app, and they are on a channel." });
+    const until = batch.now + tool.timeout;
+    return batch.add({ type: "call.waiting", runId: run.id, callId, for: { kind: "client" }, until });
   }
 
   const parent = asParent(run, callId);

@@ -29,7 +29,9 @@ export function waitsOf(call: Call, now: number): Wait[] {
   if (call.wait) {
     const { for: awaited, until } = call.wait;
     const question = awaited.kind === "user" && { question: awaited.question };
-    return [{ kind: awaited.kind, id: call.id, until, ...question, ...("url" in awaited && { url: awaited.url }) }];
+    const link = awaited.kind === "consent" && { url: awaited.url };
+    const wanted = awaited.kind === "client" && { tool: call.tool, input: call.started?.input };
+    return [{ kind: awaited.kind, id: call.id, until, ...question, ...link, ...wanted }];
   }
   const { retryAt = 0 } = call.failure ?? {};
   return retryAt > now ? [{ kind: "retry", id: call.id, until: retryAt }] : [];
@@ -117,7 +119,7 @@ async function endOfWait(
     result,
     inDoubt: call.inDoubt ?? false,
   });
-  if (wait.for.kind !== "user" && wait.for.kind !== "timer") {
+  if (wait.for.kind !== "user" && wait.for.kind !== "timer" && wait.for.kind !== "client") {
     const outcome = await (await batch.ledger()).takeSignal(topicOf(wait.for, call.id), run.user, about);
     if (outcome && wait.for.kind !== "consent") return [endCall(rules, run, call, outcome)];
     if (outcome) return [outcome.status === "ok" ? { type: "call.consented", ...about } : failed(outcome.result)];
@@ -127,6 +129,6 @@ async function endOfWait(
   const time = new Date(batch.now).toISOString();
   if (wait.for.kind === "timer")
     return [endCall(rules, run, call, { status: "ok", result: `The time is now ${time}.` })];
-  const awaited = wait.for.kind === "user" ? "answer" : wait.for.kind;
+  const awaited = wait.for.kind === "user" || wait.for.kind === "client" ? "answer" : wait.for.kind;
   return [{ ...failed(`The wait timed out at ${time}, with no ${awaited}.`), timedOut: true }];
 }

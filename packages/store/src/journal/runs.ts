@@ -1,4 +1,4 @@
-import { type Event, type Message, messagesByRun, type RunStatus, SPOKEN } from "@arreio/core";
+import { type Event, type EventType, type Message, messagesByRun, type RunStatus, SPOKEN } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type TenantRef } from "@arreio/runtime";
 import { and, between, desc, eq, getTableColumns, gte, inArray, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import type { Database, Transaction } from "../database/database.ts";
@@ -47,6 +47,27 @@ export class Runs {
   ofSession(tenant: TenantRef, sessionId: string, seq: number, limit: number): Promise<RunRow[]> {
     const where = and(eq(runs.sessionId, sessionId), gte(runs.firstSeq, seq));
     return this.#select(tenant, where, sql`${runs.firstSeq}`, limit);
+  }
+
+  /** Those that the session's user started, newest first. */
+  latest(tenant: TenantRef, sessionId: string, limit: number): Promise<(typeof runs.$inferSelect)[]> {
+    const where = and(eq(runs.sessionId, sessionId), isNull(runs.parentId));
+    return this.#db.inTenant(tenant, ({ orm }) =>
+      orm.select().from(runs).where(where).orderBy(desc(runs.firstSeq)).limit(limit).execute(),
+    );
+  }
+
+  /** A session's last `limit` events of these types, from `seq` on, in order. */
+  async lastEvents<Type extends Exclude<EventType, "run.ended">>(
+    tenant: TenantRef,
+    sessionId: string,
+    { types, seq, limit }: { types: Type[]; seq: number; limit: number },
+  ): Promise<(Event<Type> & { seq: number })[]> {
+    const where = and(eq(events.sessionId, sessionId), gte(events.seq, seq), inArray(events.type, types));
+    const rows = await this.#db.inTenant(tenant, ({ orm }) =>
+      orm.select().from(events).where(where).orderBy(desc(events.seq)).limit(limit).execute(),
+    );
+    return fromRows(rows.reverse()) as never[];
   }
 
   /** What was said in and between up to `limit` runs, from `seq` on. Each run's is keyed by the `seq` of its input. */

@@ -1,4 +1,4 @@
-import type { JournalEvent, JsonObject, SessionStatus } from "@arreio/core";
+import type { Event, JsonObject, SessionStatus } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type Receipt, type TenantRef } from "@arreio/runtime";
 import { and, desc, eq, inArray, lt, or } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
@@ -25,7 +25,7 @@ export type NewSession = SessionOwner & {
   externalId?: string;
   metadata: JsonObject;
   channel?: string;
-  fork?: JournalEvent;
+  fork?: Event<"session.forked"> & { seq: number };
 };
 
 /** The user has a session of another agent under this `externalId`, or has one at all where a fork was asked for. */
@@ -74,12 +74,16 @@ export class Sessions {
       await claimReceipt(tx, receipt);
       tx.connection.query(ADD_USER, [user]);
       tx.connection.query(externalId === null ? ADD_SESSION : `${ADD_SESSION} on conflict do nothing`, values);
-      if (fork) append(tx.connection, id, { events: [fork], runs: [] });
-      if (externalId === null) return created;
+      const begin = () => fork && append(tx.connection, id, { events: [fork], runs: [] });
+      if (externalId === null) {
+        begin();
+        return created;
+      }
 
       const [found] = await tx.orm.select().from(sessions).where(matching({ user, externalId }));
       if (!found) throw new Error("The session was deleted while it was being looked up.");
-      if (found.agent !== agent || (fork && found.id !== id)) throw new ExternalIdTaken();
+      if (found.agent !== agent || (fork?.from && found.id !== id)) throw new ExternalIdTaken();
+      if (found.id === id) begin();
       amendReceipt(tx, receipt, found.id);
       return decode(found);
     });

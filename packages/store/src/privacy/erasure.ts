@@ -4,6 +4,10 @@ import { v4, v7 } from "uuid";
 import type { Changes } from "../tenancy/changes.ts";
 import { eraseMentions } from "./mentions.ts";
 
+/** Only tokens that carry `epoch`, or that an identity provider issued after `at`, are valid. */
+export type Revocation = { epoch: string; at: number };
+
+const REVOCATION = "select epoch, (extract(epoch from at) * 1000)::float8 as at from revocations where subject = $1";
 const REVOKE = `
   insert into revocations (subject, epoch) values ($1, $2) on conflict (subject) do update set epoch = $2, at = now()`;
 
@@ -26,11 +30,9 @@ export class Erasure {
     this.#changes = changes;
   }
 
-  async epoch(tenant: TenantRef, subject: string): Promise<string | undefined> {
-    const [row] = await this.#changes.make(tenant, (tx) =>
-      tx.query<{ epoch: string }>("select epoch from revocations where subject = $1", [subject]),
-    );
-    return row?.epoch;
+  async revocation(tenant: TenantRef, subject: string): Promise<Revocation | undefined> {
+    const [row] = await this.#changes.make(tenant, (tx) => tx.query<Revocation>(REVOCATION, [subject]));
+    return row;
   }
 
   /** Ends every token of the user behind `subject`. `also` commits with that. */

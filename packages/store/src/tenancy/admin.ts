@@ -17,6 +17,13 @@ export interface ConfigEffects {
   subscriptions: Subscription[];
 }
 
+const NEWER_CLAIM = "select from users where id = $1 and roles_claimed_at > $2";
+const CLAIM_ROLES = `
+  insert into users (id, roles, roles_claimed_at) values ($1, $2, $3)
+  on conflict (id) do update set roles = excluded.roles, roles_claimed_at = excluded.roles_claimed_at
+  where coalesce(users.roles_claimed_at, 0) <= $3 and users.roles::text is distinct from excluded.roles::text
+  returning id`;
+
 type Audited = (action: string, target: string, detail?: JsonObject) => void;
 
 /** One actor's changes to one tenant. Each commits together with its audit entry, and outdates every cache. */
@@ -130,6 +137,17 @@ export class Admin {
         identities: Object.keys(identities),
       });
       return { ...after, identities } as UserRow;
+    });
+  }
+
+  /** Sets the roles in an identity provider's token, unless they were last set from a newer one. */
+  async claimRoles(id: string, roles: string[] | null, issuedAt: number): Promise<void> {
+    const values = [id, roles && JSON.stringify(roles), issuedAt];
+    // An older token may stay in use for long, and must not take the tenant's lock at each request.
+    const newer = await this.#changes.make(this.#tenant, (tx) => tx.query(NEWER_CLAIM, [id, issuedAt]));
+    if (newer.length > 0) return;
+    await this.#change(async ({ connection }, audited) => {
+      if ((await connection.query(CLAIM_ROLES, values)).length > 0) audited("user.put", id, { roles });
     });
   }
 

@@ -1,0 +1,16 @@
+import type { Outcome } from "@arreio/core";
+import type { Batch } from "./batch.ts";
+import { endCall } from "./plan/end-call.ts";
+import type { Rules } from "./rules.ts";
+
+/** No run of the session waits for a client's result of this call. */
+export class NotAwaited extends Error {}
+
+/** `rules` are those of the run that has the call, if any has. */
+export function takeResult(batch: Batch, rules: Rules | undefined, callId: string, outcome: Outcome): void {
+  const run = batch.state.runs.find(({ id }) => id === rules?.runId);
+  const call = run?.calls.find(({ id, wait }) => id === callId && wait?.for.kind === "client");
+  if (!run || !call) throw new NotAwaited();
+  batch.add(endCall(rules, run, call, outcome));
+  batch.wake(run.id);
+}
