@@ -4,6 +4,7 @@ import { files } from "@arreio/files";
 import { knowledge } from "@arreio/knowledge";
 import { mcp } from "@arreio/mcp";
 import { memory } from "@arreio/memory";
+import { protocols } from "@arreio/protocols";
 import type { Capability, Channels } from "@arreio/runtime";
 import { sandbox } from "@arreio/sandbox";
 import { schedules } from "@arreio/schedules";
@@ -12,6 +13,7 @@ import { sql } from "@arreio/sql";
 import { tools } from "@arreio/tools";
 import { webhooks } from "@arreio/webhooks";
 import { retention } from "./privacy/retention.ts";
+import { identityProviders } from "./sign-in/config.ts";
 
 /** Everything that the server can do beyond the loop itself. */
 export const capabilities: Capability[] = [
@@ -27,7 +29,9 @@ export const capabilities: Capability[] = [
   schedules,
   webhooks,
   messaging,
+  protocols,
   retention,
+  identityProviders,
 ];
 
 export const channels = capabilities.find((capability) => capability.channels)?.channels as Channels;

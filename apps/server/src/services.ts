@@ -9,6 +9,7 @@ import { createRateLimit } from "./live/rate-limit.ts";
 import type { Log } from "./log.ts";
 import { ROOT } from "./root.ts";
 import type { Settings, StorageSettings } from "./settings.ts";
+import { KeySets } from "./sign-in/key-sets.ts";
 import { files, sources } from "./sources.ts";
 import { Tasks } from "./tasks.ts";
 import { CallbackUrls } from "./tenants/callback-urls.ts";
@@ -74,6 +75,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     log,
     store,
     keyring,
+    keySets: new KeySets(guarded),
     callbackUrls,
     configs,
     runners,

@@ -17,6 +17,9 @@ const LISTS = /^\/v1\/(sessions|runs|approvals|memories|files|artifacts|connecti
 /** A collection that is not for the caller's roles is hidden too. */
 const KNOWLEDGE = /^(GET .*\/documents|POST .*\/search)/;
 
+/** These are for any user. The thread's id that they are given is Ana's too, and must name another session. */
+const CHATS = /^\/v1\/(agents|models|chat|mcp|tickets|ws)\b/;
+
 /** Every route that the router knows, documented or not. */
 function routeTable() {
   const parents = [];
@@ -33,6 +36,7 @@ function routeTable() {
     .filter(({ path }) => !OPEN_ROUTES.includes(path) && !path.startsWith("/docs") && !SIGNED.test(path));
 }
 
+const TEXT = { type: "text", text: "Hi." };
 /** A valid body for each route that takes one, so that a refusal is never for the body's sake. */
 const BODIES = {
   "POST /v1/sessions/:id/runs": { input: "Hi." },
@@ -48,6 +52,10 @@ const BODIES = {
   "POST /v1/knowledge/:collection/search": { query: "private" },
   "POST /v1/signals": { name: "paid", key: "7" },
   "POST /v1/tokens": { user: "ana" },
+  "POST /v1/runs/:id/results": { callId: "a" },
+  "POST /v1/agents/:name/ai-sdk": { id: "chat", messages: [{ id: "a", role: "user", parts: [TEXT] }] },
+  "POST /v1/agents/:name/ag-ui": { threadId: "chat", runId: "a", messages: [] },
+  "POST /v1/chat/completions": { model: "support", messages: [{ role: "user", content: "Hi." }] },
   "PUT /v1/users/:id": { attributes: {} },
 };
 
@@ -69,8 +77,9 @@ async function anasThings() {
   await tenant.reaches(consenting.id);
   const page = { title: "Private", html: "<p>", queries: { order: { tool: "get_order", input: { id: "7" } } } };
   const published = await make(call("publish_artifact", page), await tenant.session());
-  const session = await tenant.session();
+  const session = await tenant.session("ana", { externalId: "chat" });
   const run = await make(call("refund"), session);
+  tenant.model.script = ({ messages }) => ({ text: JSON.stringify(messages) });
   const [key] = (await tenant.admin.get("/keys")).data;
   const feedback = await tenant.ana.post(`/runs/${run.id}/feedback`, { rating: "down", rule: "Private rule." });
   await tenant.admin.put("/knowledge/staff/documents/a", { text: "Private." });
@@ -97,9 +106,12 @@ async function anasThings() {
     versions: 1,
     secrets: "a",
     flags: "a",
+    agents: "support",
+    models: "support",
+    "ai-sdk": "chat",
   };
   const request = (client, { method, path }) => {
-    const filled = path.replace(/(\w+)\/:\w+/g, (_, kind) => {
+    const filled = path.replace(/([\w-]+)\/:\w+/g, (_, kind) => {
       if (!(kind in ids)) throw new Error(`Give this test one of Ana's ${kind}, for ${path}.`);
       return `${kind}/${ids[kind]}`;
     });
@@ -140,7 +152,8 @@ test("no route gives one user another's things, or an admin's powers", async () 
       const { status, text } = await request(bia, route);
       const name = `${route.method} ${route.path}`;
       if (OWNED.test(route.path) || KNOWLEDGE.test(name)) expect(status, name).toBe(404);
-      else if (LISTS.test(route.path)) expect(text, name).not.toMatch(new RegExp(`${session.id}|Private`));
+      else if (LISTS.test(route.path) || CHATS.test(route.path))
+        expect(text, name).not.toMatch(new RegExp(`${session.id}|Private`));
       // A key's signal reaches only the runs of the user that it names.
       else if (route.path === "/v1/signals" && bia.key !== token) expect(text).toBe('{"buffered":true}');
       else expect(status, name).toBe(403);

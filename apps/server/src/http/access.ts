@@ -1,5 +1,6 @@
-import { ADMIN_ROLE, type Decider, type User } from "@arreio/core";
-import { forbidden, Refusal } from "@arreio/runtime";
+import type { Agent, Problem } from "@arreio/contract";
+import { ADMIN_ROLE, type Decider, mayUseAgent, type User } from "@arreio/core";
+import { forbidden, invalidField, Refusal } from "@arreio/runtime";
 import type {
   FastifyBaseLogger,
   FastifyInstance,
@@ -9,14 +10,15 @@ import type {
   RawServerDefault,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { Proof } from "../tenants/credentials.ts";
 import type { Tenant } from "../tenants/directory.ts";
 
 /**
  * Who may call a route. Every route under /v1 must say. `backend` is an admin or any tenant key, and `member` is an
- * admin or any user; such a route checks for itself what belongs to whom. A `signed` route takes no
- * credential, and checks a signature instead.
+ * admin or any user; such a route checks for itself what belongs to whom. `anyone` is any credential of a tenant.
+ * A `signed` route takes no credential, and checks a signature instead.
  */
-export type Access = "operator" | "admin" | "backend" | "member" | "signed";
+export type Access = "operator" | "admin" | "backend" | "member" | "anyone" | "signed";
 
 export interface Caller {
   tenant: Tenant;
@@ -33,10 +35,15 @@ export interface Caller {
 declare module "fastify" {
   interface FastifyContextConfig {
     access?: Access;
+    /** A browser opens this route with no headers of its own, so it may bring a ticket. An EventSource brings it again. */
+    takesTicket?: "once" | "again";
+    /** Puts a problem in the shape that another protocol's clients read. */
+    errorBody?(problem: Problem): object;
   }
   interface FastifyRequest {
     /** Set on every route of a tenant, before its body is read. */
     caller: Caller;
+    proof: Proof;
   }
 }
 
@@ -58,8 +65,32 @@ export function requireAccess(
   if (access === "member" && !user) throw userRequired();
 }
 
+export function unauthorized(detail: string): Refusal {
+  return new Refusal(401, "unauthorized", detail);
+}
+
+export function tokenExpired(): Refusal {
+  return new Refusal(401, "token_expired", "This token has expired.");
+}
+
 export function userRequired(): Refusal {
   return new Refusal(403, "user_required", "Name the user that this key acts as, in the Arreio-User header.");
+}
+
+/** Those that its user may talk to; or for a key that names no user, all. */
+export function agentsOf({ tenant: { config }, user, agent: only }: Caller): Agent[] {
+  return [...config.agents]
+    .filter(([name]) => (only ?? name) === name && (!user || mayUseAgent(config, user, name)))
+    .map(([name, { description }]) => ({ name, description }));
+}
+
+/** The caller's user, who must be one that may open a session with `agent`. */
+export function userOfAgent({ tenant: { config }, user, agent: only }: Caller, agent: string): User {
+  if (!user) throw userRequired();
+  if (!config.agents.has(agent)) throw invalidField("agent", "is not an agent of this tenant");
+  if (!mayUseAgent(config, user, agent) || (only ?? agent) !== agent)
+    throw forbidden(`This user may not use the agent ${agent}.`);
+  return user;
 }
 
 /** The sessions that a caller can see: every one for an admin, and otherwise its own. */

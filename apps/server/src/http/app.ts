@@ -21,10 +21,12 @@ import { flagRoutes } from "./routes/flags.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { pageRoutes } from "./routes/pages.ts";
+import { protocolRoutes } from "./routes/protocols.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { secretRoutes } from "./routes/secrets.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
 import { signalRoutes } from "./routes/signals.ts";
+import { SocketAwareRequest, socketRoutes } from "./routes/socket.ts";
 import { tenantRoutes } from "./routes/tenants.ts";
 import { turnRoutes } from "./routes/turns.ts";
 import { userRoutes } from "./routes/users.ts";
@@ -45,7 +47,9 @@ const V1_ROUTES = [
   eventRoutes,
   approvalRoutes,
   signalRoutes,
+  socketRoutes,
   capabilityRoutes,
+  protocolRoutes,
   pageRoutes,
   hookRoutes,
 ];
@@ -60,6 +64,7 @@ export async function createApp(services: Services, servesApi: boolean): Promise
   const app = Fastify({
     loggerInstance: services.log as FastifyBaseLogger,
     logController: new LogController({ disableRequestLogging: true }),
+    http: { IncomingMessage: SocketAwareRequest },
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
     exposeHeadRoutes: false,

@@ -1,7 +1,7 @@
-import { hasRoundedNumber, isJsonObject, type Json, MAX_JSON_DEPTH, nestsTooDeep } from "@arreio/core";
+import { hasRoundedNumber, isJsonObject, type Json, MAX_JSON_DEPTH, nestsTooDeep, type Path } from "@arreio/core";
 import { invalid, invalidField, notFound, Refusal } from "@arreio/runtime";
 import type { z } from "zod";
-import { formatPath, parseFields } from "../issues.ts";
+import { type FieldProblem, formatPath, parseFields } from "../issues.ts";
 import type { App } from "./access.ts";
 
 const MAX_REPORTED_FIELDS = 20;
@@ -21,12 +21,23 @@ export function parseRequests(app: App): void {
     // A PUT makes the thing that its path names. For any other method, an id that cannot be one names nothing.
     if (httpPart === "params" && method !== "PUT")
       return { error: notFound(/^\/v1\/(\w+?)s\//.exec(url)?.[1]?.replace(/ie$/, "y") ?? "resource") };
-    const problems = parsed.problems.slice(0, MAX_REPORTED_FIELDS);
-    return { error: invalid(problems.map(({ path, message }) => ({ path: formatPath(path), message }))) };
+    return { error: refusalOf(parsed.problems) };
   });
 }
 
-function readJson(bytes: Buffer): unknown {
+/** For input that is no whole part of an HTTP request. `at` is where the client put it. */
+export function parseOrRefuse<Schema extends z.ZodType>(schema: Schema, input: unknown, ...at: Path): z.output<Schema> {
+  const parsed = parseFields(schema, input);
+  if (parsed.problems) throw refusalOf(parsed.problems, at);
+  return parsed.data;
+}
+
+function refusalOf(problems: FieldProblem[], at: Path = []): Refusal {
+  const reported = problems.slice(0, MAX_REPORTED_FIELDS);
+  return invalid(reported.map(({ path, message }) => ({ path: formatPath([...at, ...path]), message })));
+}
+
+export function readJson(bytes: Buffer): unknown {
   let body: unknown;
   try {
     body = JSON.parse(utf8.decode(bytes));

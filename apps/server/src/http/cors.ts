@@ -14,7 +14,7 @@ export function allowPreflights(app: App): void {
     if (origin === undefined || !request.url.startsWith("/v1/")) return next();
     reply.headers({
       [ALLOW_ORIGIN]: origin,
-      "access-control-expose-headers": "arreio-run, etag, retry-after",
+      "access-control-expose-headers": "arreio-run, arreio-session, etag, retry-after",
       vary: "origin",
     });
     if (request.method !== "OPTIONS") return next();

@@ -8,6 +8,7 @@ import { requireOrigin } from "./cors.ts";
 /** Puts every route of `app` behind authentication. A route that does not say who may call it stops the server's start. */
 export function guard(app: App, services: Services): void {
   app.decorateRequest("caller");
+  app.decorateRequest("proof");
 
   app.addHook("onRoute", ({ method, url, config }) => {
     if (!config?.access) throw new Error(`${method} ${url} does not say who may call it.`);
@@ -16,22 +17,25 @@ export function guard(app: App, services: Services): void {
   app.addHook("onRequest", async (request, reply) => {
     const { access = "operator" } = request.routeOptions.config;
     if (access === "signed") return;
-    const caller = await authenticate(services, request);
-    requireOrigin(request, reply, caller === "operator" ? [] : caller.tenant.config.origins);
+    const found = await authenticate(services, request);
+    requireOrigin(request, reply, found === "operator" ? [] : found.caller.tenant.config.origins);
 
-    if (caller === "operator") {
+    if (found === "operator") {
       if (access !== "operator") throw forbidden("Name the tenant to act in, in the Arreio-Tenant header.");
       return;
     }
     if (access === "operator") throw forbidden("This needs the operator's key.");
+    const { caller, proof } = found;
     requireAccess(caller, access);
     request.caller = caller;
+    request.proof = proof;
     if (caller.credential === "operator") await auditVisit(services, request, caller);
   });
 }
 
 /** A tenant can see all that the operator did in it. Changes to its rules are audited where they are made. */
 async function auditVisit({ store }: Services, request: FastifyRequest, { tenant, actor }: Caller): Promise<void> {
-  if (request.method !== "GET" && request.routeOptions.config.access !== "member") return;
+  const { access } = request.routeOptions.config;
+  if (request.method !== "GET" && access !== "member" && access !== "anyone") return;
   await store.admin(tenant, actor).note("operator.request", `${request.method} ${request.url.split("?")[0]}`);
 }

@@ -11,34 +11,39 @@ export function idempotencyKey(request: FastifyRequest): string | undefined {
   throw invalidField("Idempotency-Key", `must be 1 to ${MAX_KEY_CHARS} characters`);
 }
 
-/**
- * Runs a write that makes `result`, and returns it; or, for a repeated `Idempotency-Key`, returns the first request's.
- * `write` must commit the receipt with its change. A key is its user's own, and holds for one path. `body` is what a
- * repeat must match.
- */
-export async function once(
-  request: FastifyRequest,
-  result: string,
-  write: (receipt: Receipt | undefined) => Promise<unknown>,
-  body: () => unknown = () => request.body,
-): Promise<string> {
-  const key = idempotencyKey(request);
-  const caller: Caller | undefined = request.caller;
+/** Runs a write that makes `result`, and returns it; or for a repeat, the first one's. `write` must commit the receipt. */
+export type Once = (result: string, write: (receipt: Receipt | undefined) => Promise<unknown>) => Promise<string>;
+
+/** By the request's `Idempotency-Key`, which holds for one path. `body` is what a repeat must match. */
+export function onceFor(request: FastifyRequest, body: () => unknown = () => request.body): Once {
+  const scope = [request.routeOptions.url, request.params];
+  return (result, write) => oncePer(request.caller, scope, idempotencyKey(request), body)(result, write);
+}
+
+/** A key is its user's own, and holds within `scope`. With no key, nothing counts as a repeat. */
+export function oncePer(
+  caller: Caller | undefined,
+  scope: unknown[],
+  key: string | undefined,
+  body: () => unknown,
+): Once {
   const owner = caller?.user ? `user:${caller.user.id}` : caller?.actor;
-  const receipt =
-    key === undefined
-      ? undefined
-      : {
-          key: digest(JSON.stringify([owner, request.routeOptions.url, request.params, key])),
-          requestHash: digest(canonicalJson(body() ?? null)),
-          result,
-          user: caller?.user?.id,
-        };
-  try {
-    await write(receipt);
-    return result;
-  } catch (error) {
-    if (error instanceof Repeated) return error.result;
-    throw error;
-  }
+  return async (result, write) => {
+    const receipt =
+      key === undefined
+        ? undefined
+        : {
+            key: digest(JSON.stringify([owner, ...scope, key])),
+            requestHash: digest(canonicalJson(body() ?? null)),
+            result,
+            user: caller?.user?.id,
+          };
+    try {
+      await write(receipt);
+      return result;
+    } catch (error) {
+      if (error instanceof Repeated) return error.result;
+      throw error;
+    }
+  };
 }

@@ -14,13 +14,16 @@ const WHO: Record<Access, string> = {
   admin: "Needs an admin.",
   backend: "Needs an admin or a service key.",
   member: "Needs a user, who reaches only their own sessions, or an admin.",
+  anyone: "Needs any credential of a tenant.",
   signed: "Needs no key: the URL is signed.",
 };
 
 const optionalHeader = (description: string) => z.string().describe(description).optional();
 const tenantHeaders = {
   "Arreio-User": optionalHeader("With a key: act as this user. Percent-encoded."),
-  "Arreio-Tenant": optionalHeader("With the operator's key: act as this tenant's admin."),
+  "Arreio-Tenant": optionalHeader(
+    "With the operator's key: act as this tenant's admin. With an identity provider's token: the tenant to sign in to.",
+  ),
 };
 const postHeaders = { "Idempotency-Key": optionalHeader("A repeat returns the first request's resource.") };
 

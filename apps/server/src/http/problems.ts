@@ -6,6 +6,7 @@ import {
   Gone,
   invalid,
   MAX_OPEN_RUNS,
+  NotAwaited,
   notFound,
   Refusal,
   SessionClosed,
@@ -16,14 +17,24 @@ import { ExternalIdTaken, IdentityTaken, IdTaken, KeyReused, VersionMismatch } f
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { InvalidConfig } from "../config/document.ts";
 import { TenantSuspended, TenantUnavailable } from "../tenants/directory.ts";
+import { RateLimited } from "./rate.ts";
 
 export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
+  const problem = problemFor(error, request);
+  if (problem.status === 401) reply.header("www-authenticate", "Bearer");
+  if (error instanceof RateLimited) reply.header("retry-after", error.seconds);
+  const body = request.routeOptions.config?.errorBody?.(problem);
+  reply
+    .code(problem.status)
+    .type(body ? "application/json" : "application/problem+json")
+    .send(JSON.stringify(body ?? problem));
+}
+
+/** Logs what is the server's own fault, and tells the client nothing of it. */
+export function problemFor(error: Error, request: FastifyRequest): Problem {
   const { status, code, message, errors } = refusalFor(error, request);
   if (status === 500) request.log.error({ err: error, route: request.routeOptions.url }, "A request failed.");
-  if (status === 401) reply.header("www-authenticate", "Bearer");
-  const title = STATUS_CODES[status] ?? "Error";
-  const problem: Problem = { type: "about:blank", title, status, code, detail: message, errors };
-  reply.code(status).type("application/problem+json").send(JSON.stringify(problem));
+  return { type: "about:blank", title: STATUS_CODES[status] ?? "Error", status, code, detail: message, errors };
 }
 
 function refusalFor(error: Error, request: FastifyRequest): Refusal {
@@ -38,6 +49,9 @@ function refusalFor(error: Error, request: FastifyRequest): Refusal {
     return new Refusal(409, "session_closed", "This session is closed. Open a new one.");
   if (error instanceof AlreadySettled) {
     return new Refusal(409, "already_settled", "This approval was decided, was withdrawn or has expired.");
+  }
+  if (error instanceof NotAwaited) {
+    return new Refusal(409, "already_settled", "No run waits for this call: it has its result, or its time is up.");
   }
   if (error instanceof ExternalIdTaken) {
     return new Refusal(409, "external_id_taken", "This user has another session under that externalId.");

@@ -1,8 +1,11 @@
 import { Refusal } from "@arreio/runtime";
-import type { FastifyReply } from "fastify";
 
 /** The answer to a user who must wait, for having `done` too much. */
-export function rateRefusal(reply: FastifyReply, waitMs: number, done: string): Refusal {
-  reply.header("retry-after", Math.max(1, Math.ceil(waitMs / 1000)));
-  return new Refusal(429, "rate_limited", `This user has ${done} in the last minute.`);
+export class RateLimited extends Refusal {
+  readonly seconds: number;
+
+  constructor(waitMs: number, done: string) {
+    super(429, "rate_limited", `This user has ${done} in the last minute.`);
+    this.seconds = Math.max(1, Math.ceil(waitMs / 1000));
+  }
 }

@@ -4,7 +4,7 @@ import type { Viewed } from "@arreio/runtime";
 import type { FastifyReply, FastifyRequest } from "fastify";
 
 /** Proxies close a connection that is quiet for longer, commonly after 30 or 60 s. */
-const HEARTBEAT_MS = 15_000;
+export const HEARTBEAT_MS = 15_000;
 
 export function wantsStream(request: FastifyRequest): boolean {
   return request.headers.accept?.includes("text/event-stream") ?? false;
@@ -18,10 +18,16 @@ export function disconnected({ raw }: FastifyReply): AbortSignal {
   return controller.signal;
 }
 
-/** Writes events as they come, and pulls no more while the client has not taken the last. */
-export async function sendStream(
+export function sendEvents(reply: FastifyReply, batches: AsyncIterable<Viewed[]>, signal: AbortSignal): Promise<void> {
+  const frame = ({ id, event }: Viewed) => `id: ${id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+  return sendStream(reply, batches, (batch) => batch.map(frame).join(""), signal);
+}
+
+/** Writes pieces as they come, and pulls no more while the client has not taken the last. */
+export async function sendStream<Piece>(
   reply: FastifyReply,
-  batches: AsyncIterable<Viewed[]>,
+  pieces: AsyncIterable<Piece>,
+  format: (piece: Piece) => string,
   signal: AbortSignal,
 ): Promise<void> {
   const { raw } = reply.hijack();
@@ -38,10 +44,7 @@ export async function sendStream(
 
   const heartbeat = setInterval(() => raw.writableNeedDrain || raw.write(": heartbeat\n\n"), HEARTBEAT_MS);
   try {
-    for await (const batch of batches) {
-      const text = batch.map(({ id, event }) => `id: ${id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
-      if (!raw.write(text.join(""))) await once(raw, "drain", { signal });
-    }
+    for await (const piece of pieces) if (!raw.write(format(piece))) await once(raw, "drain", { signal });
   } catch (err) {
     if (!signal.aborted) reply.log.error({ err }, "An event stream failed.");
   } finally {

@@ -34,18 +34,25 @@ export interface TokenClaims {
   byAdmin: boolean;
   /** Set if an earlier user of this id was erased. */
   epoch?: string;
+  /** In milliseconds since 1970. */
+  expiresAt: number;
 }
+
+/** What a credential has shown, with no secret in it. Its rights are looked up afresh at each use. */
+export type Proof =
+  | { type: "operator"; tenant: string; user?: string }
+  | { type: "key"; tenant: string; hash: string; user?: string }
+  | ({ type: "token" } & TokenClaims);
 
 export function mintToken(
   keyring: Keyring,
-  { tenant, user, agent, byAdmin, epoch }: TokenClaims,
-  expiresAt: Date,
+  { tenant, user, agent, byAdmin, epoch, expiresAt }: TokenClaims,
 ): Promise<string> {
   return new SignJWT({ uid: tenant.uid, agent, byAdmin, epoch })
     .setProtectedHeader({ alg: ALGORITHM, kid: keyring.id })
     .setAudience(tenant.id)
     .setSubject(user)
-    .setExpirationTime(expiresAt)
+    .setExpirationTime(new Date(expiresAt))
     .sign(keyring.tokenKey);
 }
 
@@ -53,8 +60,8 @@ export async function readToken(keyring: Keyring, token: string): Promise<TokenC
   try {
     type Payload = { aud: string; sub: string; uid: string; agent?: string; byAdmin: boolean; epoch?: string };
     const { payload } = await jwtVerify<Payload>(token, keyring.tokenKey, { algorithms: [ALGORITHM] });
-    const { aud, sub, uid, agent, byAdmin, epoch } = payload;
-    return { tenant: { id: aud, uid }, user: sub, agent, byAdmin, epoch };
+    const { aud, sub, uid, agent, byAdmin, epoch, exp = 0 } = payload;
+    return { tenant: { id: aud, uid }, user: sub, agent, byAdmin, epoch, expiresAt: exp * 1000 };
   } catch (error) {
     return error instanceof errors.JWTExpired ? "expired" : "invalid";
   }

@@ -9,7 +9,7 @@ import {
   type TenantRef,
   type TenantRules,
 } from "@arreio/runtime";
-import type { KeyRow, Store, TenantRow } from "@arreio/store";
+import type { KeyRow, Revocation, Store, TenantRow } from "@arreio/store";
 import { LRUCache } from "lru-cache";
 import type { Configs } from "../config/configs.ts";
 import type { Keyring } from "./keyring.ts";
@@ -48,7 +48,7 @@ export class Directory implements Rulebook {
   });
   readonly #compiled = new LRUCache<string, Config>({ max: MAX_CACHED_TENANTS });
   readonly #users = new LRUCache<string, User>({ max: MAX_CACHED_USERS });
-  readonly #epochs = new LRUCache<string, { epoch?: string }>({ max: MAX_CACHED_USERS });
+  readonly #erasures = new LRUCache<string, { revocation?: Revocation }>({ max: MAX_CACHED_USERS });
   readonly #keys = new LRUCache<string, KeyRow>({ max: MAX_CACHED_KEYS });
 
   constructor(
@@ -95,14 +95,14 @@ export class Directory implements Rulebook {
     return user;
   }
 
-  /** What a token of this user must carry to be valid, if a user of this id was lately erased. */
-  async epoch(tenant: Tenant, id: string): Promise<string | undefined> {
+  /** Set if a user of this id was lately erased. */
+  async erasure(tenant: Tenant, id: string): Promise<Revocation | undefined> {
     const cacheKey = `${tenant.stamp}/${id}`;
-    const found = this.#epochs.get(cacheKey) ?? {
-      epoch: await this.#store.erasure.epoch(tenant, this.subject(tenant, id)),
+    const found = this.#erasures.get(cacheKey) ?? {
+      revocation: await this.#store.erasure.revocation(tenant, this.subject(tenant, id)),
     };
-    this.#epochs.set(cacheKey, found);
-    return found.epoch;
+    this.#erasures.set(cacheKey, found);
+    return found.revocation;
   }
 
   /** Stands for a user's id where that may not be kept. */

@@ -18,7 +18,8 @@ export function api(baseUrl, key, defaults = {}) {
   async function send(method, path, body?, headers?) {
     const response = await open(method, path, body, headers);
     const text = await response.text();
-    return { status: response.status, headers: response.headers, text, body: text ? JSON.parse(text) : undefined };
+    const isJson = text && !response.headers.get("content-type")?.startsWith("text/event-stream");
+    return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   }
 
   /** For a request that must succeed. */

@@ -1,11 +1,12 @@
-import { approval, type Decision, decision, page, pageQuery } from "@arreio/contract";
-import { APPROVAL_KINDS, APPROVAL_STATUSES, type ApprovalKind } from "@arreio/core";
-import { forbidden, invalidField, pageRequest, publicPage, UUID } from "@arreio/runtime";
+import { approval, decision, page, pageQuery } from "@arreio/contract";
+import { APPROVAL_KINDS, APPROVAL_STATUSES } from "@arreio/core";
+import { forbidden, pageRequest, publicPage, UUID } from "@arreio/runtime";
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
-import { once } from "../idempotency.ts";
+import { onceFor } from "../idempotency.ts";
 import { Inbox } from "../inbox.ts";
+import { decideApproval } from "../operations/settle.ts";
 import { idParams } from "../owned.ts";
 
 const config = { access: "member" } as const;
@@ -59,26 +60,8 @@ export function approvalRoutes(app: App, services: Services): void {
     },
     async (request) => {
       const { caller, params, body } = request;
-      const { approval, mayDecide } = await inbox.find(caller, params.id);
-      if (!mayDecide) {
-        throw forbidden(
-          approval.callId
-            ? "Nobody decides an approval of their own run, unless it is asked of the requester."
-            : "This needs an admin.",
-        );
-      }
-      const verdict = { yes: verdictOf(approval.kind, body), reason: body.reason, result: body.result };
-      await once(request, approval.id, (receipt) => inbox.decide(caller, approval, verdict, receipt));
-      return (await inbox.find(caller, approval.id)).approval;
+      await decideApproval(services, caller, params.id, body, onceFor(request));
+      return (await inbox.find(caller, params.id)).approval;
     },
   );
-}
-
-function verdictOf(kind: ApprovalKind, body: Decision): boolean {
-  const [field, other] = kind === "outcome" ? (["happened", "approved"] as const) : (["approved", "happened"] as const);
-  const verdict = body[field];
-  if (verdict === undefined) throw invalidField(field, `is required for an approval of the kind ${kind}`);
-  if (body[other] !== undefined) throw invalidField(other, `is not for an approval of the kind ${kind}`);
-  if (body.result !== undefined && !body.happened) throw invalidField("result", "is only for a call that happened");
-  return verdict;
 }

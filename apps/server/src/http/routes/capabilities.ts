@@ -2,7 +2,7 @@ import type { Route, Transfer } from "@arreio/runtime";
 import { capabilities } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
-import { once } from "../idempotency.ts";
+import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { ownedRun } from "../owned.ts";
 import { readerFor } from "../reads.ts";
@@ -53,9 +53,9 @@ function serve(app: App, services: Services, route: Route): void {
         ...{ params, query, body, caller },
         tenant: caller.tenant,
         signal,
-        once: (result, write) => once(request, result, write, upload && (() => fingerprint(upload))),
+        once: onceFor(request, upload && (() => fingerprint(upload))),
         ownedRun: (id) => ownedRun(services, caller, id),
-        read: readerFor(services, caller, reply, signal),
+        read: readerFor(services, caller, signal),
       });
       return downloads ? sendDownload(reply, answer as Transfer) : reply.code(status).send(answer);
     },

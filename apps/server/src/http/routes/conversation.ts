@@ -6,7 +6,7 @@ import { z } from "zod";
 import { channels } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
 import { type App, type Caller, maySee } from "../access.ts";
-import { once } from "../idempotency.ts";
+import { onceFor } from "../idempotency.ts";
 import { idParams, isStaffOf, presentSession } from "../owned.ts";
 
 const config = { access: "member" } as const;
@@ -47,7 +47,7 @@ export function conversationRoutes(app: App, { store, runtime }: Services): void
       const from = isPerson(caller, row) || row.status === "taken_over" ? "person" : "platform";
 
       let seq: number | undefined;
-      const first = await once(request, "", async (receipt) => {
+      const first = await onceFor(request)("", async (receipt) => {
         const { id, channel } = row;
         if (channel !== null) {
           // A retry of a message that was taken gets that message, whatever has changed since.

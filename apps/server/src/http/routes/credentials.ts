@@ -1,11 +1,12 @@
-import { createdKey, key, newKey, newToken, page, pageQuery, token } from "@arreio/contract";
+import { createdKey, key, newKey, newTicket, newToken, page, pageQuery, ticket, token } from "@arreio/contract";
 import { ADMIN_ROLE } from "@arreio/core";
 import { forbidden, invalidField, notFound, pageRequest, publicPage, UUID } from "@arreio/runtime";
 import { v7 } from "uuid";
 import type { Services } from "../../services.ts";
 import { mintKey, mintToken } from "../../tenants/credentials.ts";
+import { mintTicket } from "../../tenants/tickets.ts";
 import type { App } from "../access.ts";
-import { idempotencyKey, once } from "../idempotency.ts";
+import { idempotencyKey, onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { idParams } from "../owned.ts";
 
@@ -22,7 +23,7 @@ export function credentialRoutes(app: App, { store, keyring, directory }: Servic
       const seed = idempotencyKey(request);
       const newId = v7();
       const minted = mintKey(keyring, tenant.id, newId, seed);
-      const id = await once(request, newId, (receipt) =>
+      const id = await onceFor(request)(newId, (receipt) =>
         store.admin(tenant, actor).createKey({ id: newId, kind, hash: minted.hash }, receipt),
       );
       const { key } = id === newId ? minted : mintKey(keyring, tenant.id, id, seed);
@@ -67,15 +68,39 @@ export function credentialRoutes(app: App, { store, keyring, directory }: Servic
 
       // A token's expiry is in whole seconds.
       const expiry = new Date(Math.ceil((Date.now() + ttl) / 1000) * 1000).toISOString();
-      const expiresAt = await once(request, expiry, async (receipt) => {
+      const expiresAt = await onceFor(request)(expiry, async (receipt) => {
         // Ordinary tokens are minted all day, and cost no write.
         if (!receipt && !forAdmin && request.caller.credential !== "operator") return;
         await store
           .admin(tenant, actor)
           .note("token.create", user, { expiresAt: expiry, agent: agent ?? null }, receipt);
       });
-      const claims = { tenant, user, agent, byAdmin: isAdmin, epoch: await directory.epoch(tenant, user) };
-      return reply.code(201).send({ token: await mintToken(keyring, claims, new Date(expiresAt)), expiresAt });
+      const epoch = (await directory.erasure(tenant, user))?.epoch;
+      const claims = { tenant, user, agent, byAdmin: isAdmin, epoch, expiresAt: Date.parse(expiresAt) };
+      return reply.code(201).send({ token: await mintToken(keyring, claims), expiresAt });
+    },
+  );
+
+  app.post(
+    "/tickets",
+    {
+      config: { access: "member" },
+      schema: {
+        tags,
+        summary: "Mint a ticket, for an EventSource or a WebSocket",
+        description: "It opens one address with the caller's own rights, so that no key or token has to be in a URL.",
+        body: newTicket,
+        response: { 201: ticket },
+      },
+    },
+    async ({ body: { sessionId, runId, ttl }, proof }, reply) => {
+      const owner = sessionId ? `sessions/${sessionId}` : runId && `runs/${runId}`;
+      const path = owner ? `/v1/${owner}/events` : "/v1/ws";
+      const expiresAt = Math.min(Date.now() + ttl, proof.type === "token" ? proof.expiresAt : Infinity);
+      const ticket = mintTicket(keyring, path, proof, expiresAt);
+      return reply
+        .code(201)
+        .send({ ticket, path: `${path}?ticket=${ticket}`, expiresAt: new Date(expiresAt).toISOString() });
     },
   );
 }

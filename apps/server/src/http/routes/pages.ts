@@ -52,7 +52,7 @@ function serve(app: App, services: Services, page: PageRoute): void {
       const signal = disconnected(reply);
       const actAs = async (id: string) => {
         const user = await directory.user(tenant, id);
-        return { user, read: readerFor(services, { tenant, user }, reply, signal) };
+        return { user, read: readerFor(services, { tenant, user }, signal) };
       };
       const answer = await page.handle({ params, query, body, headers, tenant, http, signal, actAs });
       reply.headers({ ...PAGE_HEADERS, ...answer.headers }).statusCode = answer.status ?? 200;

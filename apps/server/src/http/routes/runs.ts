@@ -1,10 +1,13 @@
-import { page, pageQuery, run } from "@arreio/contract";
+import { callResult, page, pageQuery, run } from "@arreio/contract";
 import { RUN_STATUSES } from "@arreio/core";
-import { forbidden, NUMBER, pageOf, pageRequest, publicPage, UUID, View } from "@arreio/runtime";
+import { NUMBER, pageOf, pageRequest, publicPage, UUID, View } from "@arreio/runtime";
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, visibleTo } from "../access.ts";
-import { idParams, ownedRun, presentRun, readableRun, readableSession, runsAbove } from "../owned.ts";
+import { onceFor } from "../idempotency.ts";
+import { noContent } from "../openapi.ts";
+import { cancelRun, reportResult } from "../operations/settle.ts";
+import { idParams, ownedRun, presentRun, readableRun, readableSession } from "../owned.ts";
 
 const config = { access: "member" } as const;
 const tags = ["runs"];
@@ -13,7 +16,7 @@ const params = idParams;
 const CANCEL_WAIT_MS = 5_000;
 
 export function runRoutes(app: App, services: Services): void {
-  const { store, runtime, followers } = services;
+  const { store, followers } = services;
 
   app.get(
     "/sessions/:id/runs",
@@ -57,6 +60,25 @@ export function runRoutes(app: App, services: Services): void {
   );
 
   app.post(
+    "/runs/:id/results",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "Report the result of a call that the client ran",
+        description: "The run then goes on. The first report counts, and any other gets 409.",
+        params,
+        body: callResult,
+        response: { 204: noContent },
+      },
+    },
+    async (request, reply) => {
+      await reportResult(services, request.caller, request.params.id, request.body, onceFor(request));
+      return reply.code(204).send();
+    },
+  );
+
+  app.post(
     "/runs/:id/cancel",
     {
       config,
@@ -70,13 +92,9 @@ export function runRoutes(app: App, services: Services): void {
       },
     },
     async ({ caller, params }) => {
-      const row = await ownedRun(services, caller, params.id);
+      const row = await cancelRun(services, caller, params.id);
       if (row.status === "ended") return presentRun(row, caller);
-      const family = [row, ...(await runsAbove(services, caller, row))];
-      if (family.some(({ kind }) => kind === "undo") && !caller.isAdmin)
-        throw forbidden("Only an admin can cancel an undo.");
       const session = { tenant: caller.tenant, id: row.sessionId };
-      await runtime.cancel(session, row.id, row.firstSeq, caller.actor);
       const view = new View({ seq: row.head, sent: 0 }, { runId: row.id, seesAll: false });
       for await (const _ of followers.follow(session, view, AbortSignal.timeout(CANCEL_WAIT_MS)));
       return presentRun(await ownedRun(services, caller, row.id), caller);

@@ -1,17 +1,17 @@
-import { message, newFork, newSession, page, pageQuery, session, sessionTools, userId } from "@arreio/contract";
-import { inheritance, mayUseAgent, name, SESSION_STATUSES } from "@arreio/core";
-import { forbidden, invalidField, pageOf, pageRequest, publicPage, Refusal, readEvents, UUID } from "@arreio/runtime";
+import { agent, message, newFork, newSession, page, pageQuery, session, sessionTools, userId } from "@arreio/contract";
+import { inheritance, name, SESSION_STATUSES } from "@arreio/core";
+import { invalidField, pageOf, pageRequest, publicPage, Refusal, readEvents, UUID } from "@arreio/runtime";
 import type { NewSession, SessionRow } from "@arreio/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { v7 } from "uuid";
 import { z } from "zod";
 import { channels } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
-import { type App, requireAccess, userRequired, visibleTo } from "../access.ts";
-import { once } from "../idempotency.ts";
+import { type App, agentsOf, requireAccess, userOfAgent, visibleTo } from "../access.ts";
+import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { idParams, ownedSession, presentSession, readableSession, staffedAgents } from "../owned.ts";
-import { rateRefusal } from "../rate.ts";
+import { RateLimited } from "../rate.ts";
 import { disconnected } from "../sse.ts";
 
 const config = { access: "member" } as const;
@@ -31,7 +31,7 @@ export function sessionRoutes(app: App, services: Services): void {
   ) {
     const { caller } = request;
     let row: SessionRow | undefined;
-    const id = await once(request, wanted.id, async (receipt) => {
+    const id = await onceFor(request)(wanted.id, async (receipt) => {
       row = await store.sessions.create(caller.tenant, wanted, receipt);
     });
     const opened = row ?? (await ownedSession(services, caller, id));
@@ -40,6 +40,15 @@ export function sessionRoutes(app: App, services: Services): void {
     await tie?.(opened.id);
     return reply.code(row && row.id !== wanted.id ? 200 : 201).send(presentSession(opened));
   }
+
+  app.get(
+    "/agents",
+    {
+      config: { access: "anyone" },
+      schema: { tags, summary: "List the agents that the caller may talk to", response: { 200: page(agent) } },
+    },
+    async ({ caller }) => ({ data: agentsOf(caller), nextCursor: null }),
+  );
 
   app.post(
     "/sessions",
@@ -55,13 +64,9 @@ export function sessionRoutes(app: App, services: Services): void {
     },
     async (request, reply) => {
       const { caller } = request;
-      const { tenant, user } = caller;
+      const { tenant } = caller;
       const { agent, externalId, metadata = {}, channel, to } = request.body;
-      if (!user) throw userRequired();
-      if (!tenant.config.agents.has(agent)) throw invalidField("agent", "is not an agent of this tenant");
-      if (!mayUseAgent(tenant.config, user, agent) || (caller.agent ?? agent) !== agent) {
-        throw forbidden(`This user may not use the agent ${agent}.`);
-      }
+      const user = userOfAgent(caller, agent);
 
       const wanted = { id: v7(), user: user.id, agent, externalId, metadata, channel };
       if (channel === undefined && to !== undefined) throw invalidField("channel", "is required beside to");
@@ -194,7 +199,7 @@ export function sessionRoutes(app: App, services: Services): void {
     async ({ caller: { tenant }, caller, params }, reply) => {
       const session = await ownedSession(services, caller, params.id);
       const waitMs = tenant.config.groups.size > 0 ? await services.readLimit(tenant, session.user) : undefined;
-      if (waitMs !== undefined) throw rateRefusal(reply, waitMs, "made too many queries");
+      if (waitMs !== undefined) throw new RateLimited(waitMs, "made too many queries");
       const { tools, ...others } = await services.runtime.tools(
         { tenant, id: session.id },
         { user: session.user, agent: session.activeAgent ?? session.agent },

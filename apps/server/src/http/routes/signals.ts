@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type Tenant, TenantSuspended } from "../../tenants/directory.ts";
 import type { App } from "../access.ts";
-import { once } from "../idempotency.ts";
+import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 
 const tags = ["signals"];
@@ -35,7 +35,7 @@ export function signalRoutes(app: App, { store, runtime, directory, callbackUrls
         outcome: { status: "ok", result: redact(tenant.secrets, data) },
       };
       let woke: string | undefined;
-      const first = await once(request, BUFFERED, async (receipt) => {
+      const first = await onceFor(request)(BUFFERED, async (receipt) => {
         woke = await runtime.signal(tenant, signal, receipt);
       });
       const runId = woke ?? first;

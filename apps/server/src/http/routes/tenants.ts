@@ -6,7 +6,7 @@ import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { mintKey } from "../../tenants/credentials.ts";
 import type { App } from "../access.ts";
-import { idempotencyKey, once } from "../idempotency.ts";
+import { idempotencyKey, onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 
 const config = { access: "operator" } as const;
@@ -22,7 +22,7 @@ export function tenantRoutes(app: App, { store, keyring }: Services): void {
       const seed = idempotencyKey(request);
       const keyId = v7();
       const minted = mintKey(keyring, id, keyId, seed);
-      const firstKeyId = await once(request, keyId, (receipt) =>
+      const firstKeyId = await onceFor(request)(keyId, (receipt) =>
         store.tenants.create(id, vars, { id: keyId, hash: minted.hash }, receipt),
       );
       const { key } = firstKeyId === keyId ? minted : mintKey(keyring, id, firstKeyId, seed);

@@ -1,0 +1,98 @@
+import { externalId } from "@arreio/contract";
+import { name } from "@arreio/core";
+import { invalidField, type Placed, type ProtocolAnswer, protocolRoute, type Thread } from "@arreio/runtime";
+import { z } from "zod";
+import { goOn, settle } from "../reply/answers.ts";
+import { replyId, type ShownCall } from "../reply/parts.ts";
+import { type Reader, replyOf } from "../reply/reply.ts";
+import { headersOf, historyOf, requireAgent } from "../threads.ts";
+import { uiMessageStream } from "./chunks.ts";
+import { answersIn, callsIn, chatRequest, sentIn } from "./messages.ts";
+
+const PATH = "/agents/:name/ai-sdk";
+const chatParams = z.object({ name, id: externalId });
+
+const send = protocolRoute({
+  method: "POST",
+  path: PATH,
+  access: "member",
+  summary: "Chat, in the AI SDK's UI message stream",
+  description: "It takes the last user message, and answers to what is pending. The rest of the history is ignored.",
+  params: z.object({ name }),
+  body: chatRequest,
+  async handle(request) {
+    const { chat, params, body } = request;
+    const { id: externalId, messages, messageId, trigger, tier } = body;
+    requireAgent(chat, params.name);
+    const named = trigger === "regenerate-message" ? -1 : messages.findLastIndex(({ id }) => id === messageId);
+    const index = named < 0 ? messages.length - 1 : named;
+    const message = messages[index];
+
+    if (message?.role !== "user") {
+      const answers = message ? answersIn(message) : [];
+      if (!message || answers.length === 0)
+        throw invalidField("messages", "must end with a user's message, an approval's answer or a tool's output");
+      const { thread, from } = await goOn(await chat.find(params.name, { externalId }), answers);
+      return stream(request, thread, from, callsIn(message));
+    }
+
+    const sent = { ...sentIn(message, `messages.${index}`), tier };
+    const thread = await chat.open(params.name, { externalId });
+    await settle(thread, messages.flatMap(answersIn));
+    const first = await thread.send(sent);
+    // Clients also regenerate after a broken connection, and must then get the run that is under way.
+    const isWantedAgain =
+      trigger === "regenerate-message" && first.isRepeat && (await thread.run(first.runId)).status === "ended";
+    return stream(request, thread, isWantedAgain ? await thread.send({ ...sent, key: undefined }) : first);
+  },
+});
+
+const resume = protocolRoute({
+  method: "GET",
+  path: `${PATH}/:id/stream`,
+  access: "member",
+  summary: "Resume a chat's open reply, from its start",
+  description: "Answers 204 if it has none.",
+  params: chatParams,
+  async handle(request) {
+    const { chat, params } = request;
+    requireAgent(chat, params.name);
+    const thread = await chat.find(params.name, { externalId: params.id });
+    const latest = await thread?.latest();
+    return thread && latest?.isOpen ? stream(request, thread, latest) : { status: 204 };
+  },
+});
+
+const history = protocolRoute({
+  method: "GET",
+  path: `${PATH}/:id/messages`,
+  access: "member",
+  summary: "Read a chat's text, as the AI SDK's UI messages",
+  params: chatParams,
+  async handle({ chat, params }) {
+    requireAgent(chat, params.name);
+    const messages = await historyOf(await chat.find(params.name, { externalId: params.id }));
+    return {
+      json: messages.map(({ id, role, text, runId }) => ({
+        id,
+        role,
+        metadata: { runId },
+        parts: [{ type: "text", text }],
+      })),
+    };
+  },
+});
+
+/** With `shown`, it goes on in the message that the client has. */
+function stream(reader: Reader, thread: Thread, from: Placed, shown?: ShownCall[]): ProtocolAnswer {
+  const start = {
+    messageId: shown ? undefined : replyId(from),
+    messageMetadata: { sessionId: thread.id, runId: from.runId, status: "running" },
+  };
+  return {
+    headers: { ...headersOf(thread, from), "x-vercel-ai-ui-message-stream": "v1" },
+    frames: uiMessageStream(reader.tenant.config, start, replyOf(reader, thread, from, { shown })),
+  };
+}
+
+export const aiSdk = [send, resume, history];
