@@ -50,7 +50,7 @@ async function take(chat: Chat, agent: string, input: RunInput): Promise<{ threa
 
   if (message && !isAnswered && !isStored) {
     const sent = sentIn(message, `messages.${asked}`, input);
-    const thread = await chat.open(agent, { externalId });
+    const thread = await chat.open(agent, sent, { externalId });
     await settle(thread, [...resumes, ...resultsIn(messages)]);
     return { thread, from: await thread.send(sent) };
   }

@@ -37,7 +37,7 @@ const send = protocolRoute({
     }
 
     const sent = { ...sentIn(message, `messages.${index}`), tier };
-    const thread = await chat.open(params.name, { externalId });
+    const thread = await chat.open(params.name, sent, { externalId });
     await settle(thread, messages.flatMap(answersIn));
     const first = await thread.send(sent);
     // Clients also regenerate after a broken connection, and must then get the run that is under way.

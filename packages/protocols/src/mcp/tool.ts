@@ -76,7 +76,7 @@ async function take(
   decisions: Answer[],
 ): Promise<{ thread: Thread; from: Placed }> {
   if (text !== undefined) {
-    const thread = await chat.open(agent, { externalId });
+    const thread = await chat.open(agent, { text }, { externalId });
     return { thread, from: await thread.send({ text }) };
   }
   const thread = await chat.find(agent, { externalId });

@@ -54,7 +54,7 @@ export async function conversationOf(
     return thread?.isClosed ? undefined : thread;
   }
   const opening = { externalId: named, earlier, key: given === undefined ? undefined : key };
-  const thread = (await find()) ?? (sent && (await chat.open(agent, opening)));
+  const thread = (await find()) ?? (sent && (await chat.open(agent, sent, opening)));
   if (thread) await query(NOTE_ASKED, thread.id, asked, key);
 
   return {

@@ -14,8 +14,11 @@ export interface Chat {
   agents(): Agent[];
   /** The user's session with this agent, by their own id for it or by ours. */
   find(agent: string, by: { externalId: string } | { id: string }): Promise<Thread | undefined>;
-  /** Finds it by `externalId`, or else opens it, once for each `key`. Only a new one takes `earlier`, as untrusted. */
-  open(agent: string, wanted: { externalId?: string; earlier?: Said[]; key?: string }): Promise<Thread>;
+  /**
+   * Finds it by `externalId`, or else opens it, once for each `key`. Only a new one takes `earlier`, as untrusted.
+   * `first` is only checked, so that a message that will be refused leaves no session behind.
+   */
+  open(agent: string, first: Sent, wanted: { externalId?: string; earlier?: Said[]; key?: string }): Promise<Thread>;
 }
 
 /** One session of the caller's user. */
@@ -31,7 +34,7 @@ export interface Thread {
   /** The session's events from `seq` on, until `signal` fires or the server stops. */
   follow(seq: number, signal: AbortSignal): AsyncIterable<Viewed[]>;
   waiting(): Promise<Waiting[]>;
-  /** Just after a run began the latest of these waits, whether or not it still waits. */
+  /** Where a run began the latest of these waits, whether or not it still waits. */
   after(waitIds: string[]): Promise<Placed | undefined>;
   /** The user's last message to the newest open run; or with none open, to the newest run. */
   latest(): Promise<(Placed & { isOpen: boolean }) | undefined>;

@@ -9,7 +9,7 @@ import { actingAs } from "../authenticate.ts";
 import { parseOrRefuse } from "../bodies.ts";
 import { oncePer } from "../idempotency.ts";
 import { ownedSession } from "../owned.ts";
-import { threadOf } from "./thread.ts";
+import { checked, threadOf } from "./thread.ts";
 
 export function chatOf(services: Services, caller: Caller): Chat {
   const { sessions } = services.store;
@@ -40,17 +40,14 @@ export function chatOf(services: Services, caller: Caller): Chat {
       return row && threadOf(services, caller, row);
     },
 
-    async open(agent, { externalId, earlier = [], key }) {
+    async open(agent, first, { externalId, earlier = [], key }) {
+      checked(first);
       let row = externalId === undefined ? undefined : await find(agent, { externalId });
       if (row) return threadOf(services, caller, row);
       const user = userOfAgent(caller, agent).id;
       const wanted = { id: v7(), user, agent, externalId, metadata: {}, fork: opening(agent, earlier) };
-      const id = await oncePer(
-        caller,
-        ["open"],
-        key,
-        () => agent,
-      )(wanted.id, async (receipt) => {
+      const once = oncePer(caller, ["open"], key, () => agent);
+      const id = await once(wanted.id, async (receipt) => {
         row = await sessions.create(tenant, wanted, receipt);
       });
       return threadOf(services, caller, row ?? (await ownedSession(services, caller, id)));

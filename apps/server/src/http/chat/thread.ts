@@ -25,6 +25,11 @@ import { fingerprint } from "../transfers.ts";
 const RECENT_EVENTS = 500;
 const RECENT_RUNS = MAX_OPEN_RUNS;
 
+/** Needs none of its files to be kept yet. */
+export function checked({ text, tier, files }: Sent) {
+  return parseOrRefuse(newRun, { input: text, tier, attachments: files?.map(() => "") });
+}
+
 export function threadOf(services: Services, caller: Caller, row: SessionRow): Thread {
   const { store, runtime, followers } = services;
   const { tenant, isAdmin } = caller;
@@ -60,9 +65,7 @@ export function threadOf(services: Services, caller: Caller, row: SessionRow): T
     isClosed: row.status === "closed",
 
     async send(sent) {
-      // Checked before any file is kept.
-      const draft = { input: sent.text, tier: sent.tier, attachments: sent.files?.map(() => "") };
-      const message = { ...parseOrRefuse(newRun, draft), attachments: await upload(sent) };
+      const message = { ...checked(sent), attachments: await upload(sent) };
       const once = oncePer(caller, ["send", id], sent.key, () => [sent.text, message.attachments ?? null]);
       return sendMessage(services, caller, id, message, once);
     },
@@ -86,7 +89,7 @@ export function threadOf(services: Services, caller: Caller, row: SessionRow): T
       });
       // A child's wait is repeated by each run above it, the user's own last.
       const last = began.at(-1);
-      return last && { runId: last.runId, seq: last.seq + 1 };
+      return last && { runId: last.runId, seq: last.seq };
     },
 
     async latest() {
