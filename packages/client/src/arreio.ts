@@ -6,10 +6,13 @@ import { files } from "./files.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
 import { feedback, memories, rules } from "./memory.ts";
-import { EventStream, type FollowOptions } from "./stream.ts";
+import { ArreioSocket, type SocketOptions } from "./socket.ts";
+import { overSse } from "./sse.ts";
+import type { FollowOptions, StreamOptions } from "./stream.ts";
+import { createTicket } from "./tickets.ts";
 import { type ArreioOptions, type CallOptions, type PostOptions, path, Transport } from "./transport.ts";
 
-type SessionQuery = PageQuery & { agent?: string; user?: string; externalId?: string };
+type SessionQuery = PageQuery & { agent?: string; user?: string; externalId?: string; status?: api.Session["status"] };
 type RunQuery = PageQuery & { status?: api.Run["status"] };
 type ApprovalQuery = PageQuery & Partial<Pick<api.Approval, "status" | "kind" | "sessionId">>;
 type ApplyOptions = CallOptions & { ifVersion?: number };
@@ -30,6 +33,11 @@ export class Arreio {
     return new Arreio({ ...this.#options, user });
   }
 
+  /** One WebSocket for many sessions. Close it when you are done. */
+  socket(options?: SocketOptions): ArreioSocket {
+    return new ArreioSocket(this.#transport, options);
+  }
+
   readonly tenants = {
     create: (body: api.NewTenant, options?: PostOptions) =>
       this.#send<api.CreatedTenant>("POST", "/tenants", body, options),
@@ -48,6 +56,11 @@ export class Arreio {
 
   readonly tokens = {
     create: (body: api.NewToken, options?: PostOptions) => this.#send<api.Token>("POST", "/tokens", body, options),
+  };
+
+  readonly tickets = {
+    /** An address that needs no header, for a browser's own `EventSource` or `WebSocket`. */
+    create: (body: api.NewTicket = {}, options?: CallOptions) => createTicket(this.#transport, body, options),
   };
 
   readonly config = {
@@ -101,6 +114,11 @@ export class Arreio {
     list: (query?: PageQuery, options?: CallOptions) => this.#list<api.AuditEntry>("/audit", query, options),
   };
 
+  readonly agents = {
+    /** Those that the caller may talk to. */
+    list: (options?: CallOptions) => this.#list<api.Agent>("/agents", undefined, options),
+  };
+
   readonly sessions = {
     create: (body: api.NewSession, options?: PostOptions) =>
       this.#send<api.Session>("POST", "/sessions", body, options),
@@ -127,7 +145,7 @@ export class Arreio {
       this.#list<api.ListedEvent>(path`/sessions/${id}/events`, query, options),
     tools: (id: string, options?: CallOptions) => this.#get<api.SessionTools>(path`/sessions/${id}/tools`, options),
     /** The events of all of the session's runs, until you stop reading. */
-    follow: (id: string, options?: FollowOptions) => new EventStream(this.#transport, { sessionId: id }, options),
+    follow: (id: string, options?: FollowOptions) => overSse(this.#transport, { sessionId: id }, options),
   };
 
   readonly runs = {
@@ -135,17 +153,20 @@ export class Arreio {
     create: (sessionId: string, body: api.NewRun, options?: PostOptions) =>
       this.#send<api.Run>("POST", path`/sessions/${sessionId}/runs`, body, options),
     /**
-     * Sends the message when iterated, and gives the events that follow it until its run ends or starts to wait. The
-     * run is an earlier one if the message steers it, or answers its question.
+     * Sends the message when iterated, and gives the events that follow it until its run ends, or waits for
+     * anything but `tools`. The run is an earlier one if the message steers it, or answers its question.
      */
-    stream: (sessionId: string, body: Omit<api.NewRun, "background">, options?: PostOptions) =>
-      new EventStream(this.#transport, { sessionId, start: body }, options),
+    stream: (sessionId: string, body: Omit<api.NewRun, "background">, options?: StreamOptions) =>
+      overSse(this.#transport, { sessionId, start: body }, options),
     /** The run's events, through any waits, until it ends. */
-    follow: (id: string, options?: FollowOptions) => new EventStream(this.#transport, { runId: id }, options),
+    follow: (id: string, options?: FollowOptions) => overSse(this.#transport, { runId: id }, options),
     list: (query?: RunQuery, options?: CallOptions) => this.#list<api.Run>("/runs", query, options),
     get: (id: string, options?: CallOptions) => this.#get<api.Run>(path`/runs/${id}`, options),
     events: (id: string, query?: PageQuery, options?: CallOptions) =>
       this.#list<api.ListedEvent>(path`/runs/${id}/events`, query, options),
+    /** Gives a call of a client tool its result. A stream's `tools` do this for you. */
+    report: (id: string, body: api.CallResult, options?: PostOptions) =>
+      this.#send<void>("POST", path`/runs/${id}/results`, body, options),
     cancel: (id: string, options?: PostOptions) =>
       this.#transport.json<api.Run>("POST", path`/runs/${id}/cancel`, options),
     /** Undoes what an ended run did, in a new run. Resolves with that one, as `create` does. */

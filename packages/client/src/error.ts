@@ -2,7 +2,7 @@ import type { Problem } from "@arreio/contract";
 
 /**
  * A request that failed. The client has codes of its own for when the server sent no problem document:
- * `unreachable` and `stream_lost` (with status 0), and `unexpected_response`.
+ * `unreachable`, `stream_lost`, `key_unavailable` and `socket_closed` (with status 0), and `unexpected_response`.
  */
 export class ArreioError extends Error {
   override readonly name = "ArreioError";
@@ -25,8 +25,20 @@ export function unreachable(origin: string, cause: unknown): ArreioError {
 }
 
 export function streamLost(attempts: number, cause: unknown): ArreioError {
-  const detail = `The event stream broke, and ${attempts} attempts to resume it failed. Runs carry on without it.`;
+  const detail = `The connection broke, and ${attempts} attempts to resume it failed. Runs carry on without it.`;
   return own(0, "stream_lost", "Stream lost", detail, cause);
+}
+
+export function keyUnavailable(cause: unknown): ArreioError {
+  return own(0, "key_unavailable", "Key unavailable", `The function that gives Arreio's key failed: ${cause}`, cause);
+}
+
+export function socketClosed(): ArreioError {
+  return own(0, "socket_closed", "Socket closed", "This socket was closed. Runs carry on without it.");
+}
+
+export function tooLarge(maxBytes: number): ArreioError {
+  return own(413, "body_too_large", "Payload Too Large", `A request can have at most ${maxBytes} bytes.`);
 }
 
 export function unexpected(origin: string, { status }: Response, expected: string): ArreioError {

@@ -1,6 +1,11 @@
 export type * from "@arreio/contract";
 export { Arreio } from "./arreio.ts";
 export { ArreioError } from "./error.ts";
+export type { WebSocketClass } from "./link.ts";
 export type { Listing, PageQuery } from "./listing.ts";
-export { type EventStream, type FollowOptions, MAX_RECONNECTS } from "./stream.ts";
+export { MAX_RECONNECTS } from "./patience.ts";
+export type { ArreioSocket, SocketOptions } from "./socket.ts";
+export type { EventStream, FollowOptions, StreamOptions } from "./stream.ts";
+export type { AddressedTicket } from "./tickets.ts";
+export type { ToolContext, ToolHandler } from "./tools.ts";
 export type { ArreioOptions, CallOptions, PostOptions } from "./transport.ts";

@@ -8,7 +8,7 @@ const MAX_EVENT_CHARS = 64_000_000;
 /** The life of one connection of a stream, which ends when the caller aborts or the server goes silent. */
 export class Line {
   readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
 
   readonly #caller: AbortSignal | undefined;
   readonly #origin: string;

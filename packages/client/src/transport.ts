@@ -1,14 +1,18 @@
 import type { Problem } from "@arreio/contract";
-import { ArreioError, unexpected, unreachable } from "./error.ts";
+import { unlessAborted } from "./abort.ts";
+import { ArreioError, keyUnavailable, unexpected, unreachable } from "./error.ts";
 
 export interface ArreioOptions {
   /** The server's address, without `/v1`. */
   url: string;
-  /** The operator key, a tenant's key or a user token. A browser must only ever hold a token. */
-  key: string;
+  /**
+   * The operator key, a tenant's key or a user token. A browser must only ever hold a token. A function is asked before
+   * every request, resumes included, so it should keep its token until that is about to expire.
+   */
+  key: string | (() => string | Promise<string>);
   /** Acts as this user. */
   user?: string;
-  /** With the operator key, acts as this tenant's admin. */
+  /** The tenant that an identity provider's token is for. With the operator key, acts as this tenant's admin. */
   tenant?: string;
   fetch?: typeof fetch;
 }
@@ -40,11 +44,19 @@ export function path(literals: TemplateStringsArray, ...values: (string | number
   return String.raw({ raw: literals }, ...segments);
 }
 
+/** Browsers keep `crypto.randomUUID` from pages that are served over plain HTTP. */
+export function randomKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 /** Sends each request once. */
 export class Transport {
   readonly origin: string;
+  /** The server's address, with no slash at its end. */
+  readonly root: string;
+  readonly renewsKey: boolean;
 
-  readonly #base: string;
+  readonly #key: ArreioOptions["key"];
   readonly #headers: Headers;
   readonly #fetch: typeof fetch;
 
@@ -52,14 +64,14 @@ export class Transport {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new TypeError("Arreio's url must be an http or https address, such as http://127.0.0.1:4800.");
     }
-    // Checked here because the error of Headers would quote the key.
-    if (!/^[\x20-\x7e]+$/.test(key?.trim() ?? "")) throw new TypeError("Arreio's key must be one line of ASCII.");
 
     const { origin, pathname } = new URL(url);
     this.origin = origin;
-    this.#base = `${origin}${pathname.replace(/\/$/, "")}/v1`;
+    this.root = origin + pathname.replace(/\/$/, "");
+    this.renewsKey = typeof key === "function";
+    this.#key = typeof key === "function" ? key : checked(key);
     this.#fetch = (input, init) => (given ?? fetch)(input, init);
-    this.#headers = new Headers({ authorization: `Bearer ${key.trim()}`, accept: "application/json" });
+    this.#headers = new Headers({ accept: "application/json" });
     if (user !== undefined) this.#headers.set("arreio-user", encodeURIComponent(user));
     if (tenant !== undefined) this.#headers.set("arreio-tenant", tenant);
   }
@@ -79,12 +91,13 @@ export class Transport {
   /** Resolves only with a success. */
   async send(method: string, route: string, options: RequestOptions): Promise<Response> {
     const { query = {}, idempotencyKey, signal } = options;
-    const url = new URL(this.#base + route);
+    const url = new URL(`${this.root}/v1${route}`);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
 
     const given = options.body;
     const body = typeof given === "object" && !(given instanceof FormData) ? JSON.stringify(given) : given;
     const headers = new Headers(this.#headers);
+    headers.set("authorization", `Bearer ${await unlessAborted(this.#currentKey(), signal)}`);
     if (typeof body === "string") headers.set("content-type", "application/json");
     if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
     for (const [name, value] of Object.entries(options.headers ?? {})) headers.set(name, value);
@@ -93,6 +106,15 @@ export class Transport {
     if (response.ok) return response;
     const problem = await this.#read(response, signal);
     throw isProblem(problem) ? new ArreioError(problem) : unexpected(this.origin, response, "a problem document");
+  }
+
+  async #currentKey(): Promise<string> {
+    const key = this.#key;
+    if (typeof key === "string") return key;
+    const fresh = await (async () => key())().catch((error) => {
+      throw keyUnavailable(error);
+    });
+    return checked(fresh);
   }
 
   async #read(response: Response, signal: AbortSignal | undefined): Promise<unknown> {
@@ -109,6 +131,12 @@ export class Transport {
       throw signal?.aborted ? signal.reason : unreachable(this.origin, error);
     });
   }
+}
+
+/** Here, because the error of Headers would quote the key. */
+function checked(key: unknown): string {
+  if (typeof key === "string" && /^[\x20-\x7e]+$/.test(key.trim())) return key.trim();
+  throw new TypeError("Arreio's key must be one line of ASCII.");
 }
 
 function isProblem(body: unknown): body is Problem {
