@@ -50,7 +50,7 @@ async function exercise(project) {
 
   const imported = `const { createServer, defineTool } = await import("arreio"); console.log(typeof createServer, typeof defineTool)`;
   assert.equal(execFileSync(process.execPath, ["--input-type=module", "-e", imported], options), "function function\n");
-  for (const name of ["index.d.ts", "quickjs.js", "quickjs.wasm", "vm-agent.py", "vm-image.sh"])
+  for (const name of ["index.d.ts", "client.d.ts", "quickjs.js", "quickjs.wasm", "vm-agent.py", "vm-image.sh"])
     assert.ok(existsSync(join(project, "node_modules/arreio/dist", name)), name);
 
   const server = spawn(bin, ["dev"], { ...options, stdio: ["ignore", "pipe", "inherit"] });
@@ -66,6 +66,13 @@ async function exercise(project) {
     assert.match(execSync(printed(/curl .*/, support), options), ANSWER);
     const chat = (input) => execSync(printed(/ARREIO_URL=.*/, support), { ...options, input, stdio: "pipe" });
     assert.match(chat("Order 1042?"), ANSWER);
+    const asked = `import { Arreio } from "arreio/client";
+      const arreio = new Arreio({ url: process.argv[1], key: process.argv[2], user: "ana" });
+      const session = await arreio.sessions.create({ agent: "support" });
+      for await (const event of arreio.runs.stream(session.id, { input: "Order 1042?" }))
+        if (event.type === "run.ended") console.log(event.output);`;
+    const access = [printed(/http:\S+/, welcome), printed(/(?<=ARREIO_KEY=)\S+/, support)];
+    assert.match(execFileSync(process.execPath, ["--input-type=module", "-e", asked, ...access], options), ANSWER);
     // A scan needs the converter's process, each of its native libraries, and the languages for OCR.
     assert.match(chat("/attach node_modules/arreio/examples/support/receipt.pdf"), SCANNED);
     // A chart needs the SQL parser's thread, the example's database and Chart.js.
@@ -102,7 +109,9 @@ try {
   rmSync(source, { recursive: true });
   for (const [how, project] of Object.entries(projects)) {
     await exercise(project);
-    console.log(`Installed from ${how}, the bin serves the examples, reads a scan and draws a chart.`);
+    console.log(
+      `Installed from ${how}, the bin serves the examples, answers the client, reads a scan and draws a chart.`,
+    );
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

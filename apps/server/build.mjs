@@ -1,9 +1,10 @@
-// Bundles the CLI and the converter of files, and with them every workspace package, into the root's dist folder.
+// Bundles the CLI, the client and the converter of files, and with them every workspace package, into the root's dist folder.
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { clientTypes } from "../../packages/client/declare.mjs";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const DIST = join(ROOT, "dist");
@@ -33,6 +34,18 @@ const { outputFiles } = await build({
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   write: false,
 }).catch(() => process.exit(1));
+
+// By itself, since it shares no chunk with the server and must load in a browser.
+const client = await build({
+  absWorkingDir: ROOT,
+  entryPoints: { client: "packages/client/src/index.ts" },
+  outdir: DIST,
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  write: false,
+}).catch(() => process.exit(1));
+outputFiles.push(...client.outputFiles, { path: join(DIST, "client.d.ts"), contents: clientTypes() });
 
 // Tesseract wants its languages in one folder. Their packages have one each, and are five times as large.
 const { resolve } = createRequire(join(ROOT, "packages/files/package.json"));
