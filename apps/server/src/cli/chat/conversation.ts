@@ -24,6 +24,8 @@ export class Conversation extends EventEmitter {
   readonly #moving = new Set<string>();
   /** The runs that have rested since the user's last line. */
   readonly #rested = new Set<string>();
+  /** The runs that were set going from here. Any other may have an app behind it, to run its client tools. */
+  readonly #own = new Set<string>();
   #cursor: string | undefined;
 
   /** `owner` is the key's own client, and `client` acts as the user. */
@@ -76,7 +78,12 @@ export class Conversation extends EventEmitter {
     this.#rested.clear();
     const woken = await act();
     const runId = woken && (this.#roots.get(woken) ?? woken);
-    if (runId !== undefined && !this.#rested.has(runId)) this.#moving.add(runId);
+    if (runId !== undefined) {
+      this.#own.add(runId);
+      // Its events may have come first.
+      if (!this.#rested.has(runId) || this.waits.needsClient(runId)) this.#moving.add(runId);
+      await this.waits.decline(runId);
+    }
     await this.untilQuiet();
   }
 
@@ -100,9 +107,11 @@ export class Conversation extends EventEmitter {
         return;
       case "run.waiting":
         await this.waits.begin(runId, event.for);
+        if (this.#own.has(runId) && this.waits.needsClient(runId)) return this.waits.decline(runId);
         break;
       case "run.ended":
         this.waits.end(runId);
+        this.#own.delete(runId);
         this.#transcripts.delete(runId);
         if (!ANSWERED.includes(event.stopReason)) await this.#afterFailure(runId);
         break;

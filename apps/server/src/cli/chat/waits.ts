@@ -11,14 +11,17 @@ const AWAITED: Record<string, string> = {
   signal: "a signal from another system",
   callback: "a tool to call back",
   consent: "your consent",
+  client: "your app to run a tool",
   retry: "the time to try again",
 };
+
+const CANNOT_RUN = "This tool runs in the user's app, and they are in a terminal, which cannot run it.";
 
 /** The session's waiting runs, and the calls in them that the user is asked to confirm. */
 export class Waits {
   readonly #client: Arreio;
   readonly #screen: Screen;
-  readonly #byRun = new Map<string, Approval[]>();
+  readonly #byRun = new Map<string, { toConfirm: Approval[]; clientCalls: string[] }>();
   #offered: Approval | undefined;
 
   constructor(client: Arreio, screen: Screen) {
@@ -41,7 +44,22 @@ export class Waits {
       const awaited = approval ? "your confirmation" : (AWAITED[kind] ?? kind);
       this.#screen.remark(`Waiting for ${awaited}${kind === "approval" ? `: ${id}` : ""}`);
     }
-    this.#byRun.set(runId, own);
+    const clientCalls = waits.filter(({ kind }) => kind === "client").map(({ id }) => id);
+    this.#byRun.set(runId, { toConfirm: own, clientCalls });
+  }
+
+  needsClient(runId: string): boolean {
+    return Boolean(this.#byRun.get(runId)?.clientCalls.length);
+  }
+
+  /** Fails the run's calls of client tools, so that it goes on without them. */
+  async decline(runId: string): Promise<void> {
+    for (const callId of this.#byRun.get(runId)?.clientCalls.splice(0) ?? []) {
+      this.#screen.remark("A terminal cannot run that tool, and the agent is told so");
+      await this.#client.runs.report(runId, { callId, error: CANNOT_RUN }).catch((error) => {
+        if (!(error instanceof ArreioError && error.code === "already_settled")) throw error;
+      });
+    }
   }
 
   end(runId: string): void {
@@ -50,7 +68,7 @@ export class Waits {
 
   /** Shows one call to confirm at a time, so that there is no doubt which one `decide` is about. */
   offer(): void {
-    const next = [...this.#byRun.values()].flat()[0];
+    const next = [...this.#byRun.values()].flatMap(({ toConfirm }) => toConfirm)[0];
     if (next && next !== this.#offered) {
       this.#screen.remark(`To confirm: ${next.summary}`);
       this.#screen.remark(`The call: ${next.tool} ${exactJson(next.input)}`);
