@@ -52,6 +52,7 @@ const BODIES = {
   "POST /v1/knowledge/:collection/search": { query: "private" },
   "POST /v1/signals": { name: "paid", key: "7" },
   "POST /v1/tokens": { user: "ana" },
+  "POST /v1/runs/:id/claims": { callId: "a" },
   "POST /v1/runs/:id/results": { callId: "a" },
   "POST /v1/agents/:name/ai-sdk": { id: "chat", messages: [{ id: "a", role: "user", parts: [TEXT] }] },
   "POST /v1/agents/:name/ag-ui": { threadId: "chat", runId: "a", messages: [] },

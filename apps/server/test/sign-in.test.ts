@@ -39,13 +39,16 @@ function later(ms) {
   onTestFinished(() => vi.useRealTimers());
 }
 
-test.each(["RS256", "PS256", "ES256", "EdDSA"])("a token in %s is its user's, and its keys are read once", async (alg) => {
-  const { tenant, provider, as } = await withProvider({ userPrefix: "sso:" }, alg);
-  const session = await openSession(await as({ aud: ["other", "arreio"] }));
-  expect((await session.say("Where is order 7?")).output).toBe("Shipped.");
-  expect([(await tenant.sessions())[0].user, provider.requests.length]).toEqual(["sso:ana", 1]);
-  expect((await (await as({ sub: "bob" })).send("GET", `/sessions/${session.id}`)).status).toBe(404);
-});
+test.each(["RS256", "PS256", "ES256", "EdDSA"])(
+  "a token in %s is its user's, and its keys are read once",
+  async (alg) => {
+    const { tenant, provider, as } = await withProvider({ userPrefix: "sso:" }, alg);
+    const session = await openSession(await as({ aud: ["other", "arreio"] }));
+    expect((await session.say("Where is order 7?")).output).toBe("Shipped.");
+    expect([(await tenant.sessions())[0].user, provider.requests.length]).toEqual(["sso:ana", 1]);
+    expect((await (await as({ sub: "bob" })).send("GET", `/sessions/${session.id}`)).status).toBe(404);
+  },
+);
 
 test("a token that is not for this tenant, at this time, by its provider, is refused with the reason", async () => {
   const { tenant, keys, using, as } = await withProvider({ allow: 'claims.org == "acme"' });

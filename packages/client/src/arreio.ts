@@ -167,6 +167,9 @@ export class Arreio {
     /** Gives a call of a client tool its result. A stream's `tools` do this for you. */
     report: (id: string, body: api.CallResult, options?: PostOptions) =>
       this.#send<void>("POST", path`/runs/${id}/results`, body, options),
+    /** Ask before you make a client tool's call yourself. It is refused if another client has one with an effect. */
+    claim: (id: string, body: api.CallClaim, options?: PostOptions) =>
+      this.#send<void>("POST", path`/runs/${id}/claims`, body, options),
     cancel: (id: string, options?: PostOptions) =>
       this.#transport.json<api.Run>("POST", path`/runs/${id}/cancel`, options),
     /** Undoes what an ended run did, in a new run. Resolves with that one, as `create` does. */

@@ -1,7 +1,7 @@
-import type { CallResult, ListedEvent, Run } from "@arreio/contract";
+import type { CallResult, ListedEvent } from "@arreio/contract";
 import { unlessAborted } from "./abort.ts";
 import { ArreioError } from "./error.ts";
-import { path, type Transport } from "./transport.ts";
+import { path, randomKey, type Transport } from "./transport.ts";
 
 /** The most that the server takes. */
 const MAX_ERROR_CHARS = 4_000;
@@ -26,6 +26,7 @@ export class ClientCalls {
   readonly #open = new Map<string, Call>();
   /** A call shows in the waits of its own run and of each run above that. */
   readonly #reported = new Set<string>();
+  readonly #claimant = randomKey();
 
   constructor(transport: Transport, handlers: Record<string, ToolHandler> = {}) {
     this.#transport = transport;
@@ -50,25 +51,22 @@ export class ClientCalls {
   /** After a failure it can be called again, and runs no handler twice. */
   async settle(signal: AbortSignal | undefined): Promise<void> {
     for (const [callId, call] of this.#open) {
-      if (call.outcome || (await this.#isAwaited(callId, call, signal))) {
+      if (call.outcome || (await this.#post(call, "claims", { callId }, signal))) {
         call.outcome ??= outcomeOf(callId, call, signal);
-        await this.#report(call, await unlessAborted(call.outcome, signal), signal);
+        await this.#post(call, "results", await unlessAborted(call.outcome, signal), signal);
         this.#reported.add(callId);
       }
       this.#open.delete(callId);
     }
   }
 
-  /** An event may be old, and its call long since answered, cancelled or timed out. */
-  async #isAwaited(callId: string, { runId }: Call, signal: AbortSignal | undefined): Promise<boolean> {
-    const { waitingFor = [] } = await this.#transport.json<Run>("GET", path`/runs/${runId}`, { signal });
-    return waitingFor.some(({ kind, id }) => kind === "client" && id === callId);
-  }
-
-  async #report({ runId }: Call, body: CallResult, signal: AbortSignal | undefined): Promise<void> {
-    await this.#transport.json("POST", path`/runs/${runId}/results`, { body, signal }).catch((error) => {
-      if (!(error instanceof ArreioError && error.code === "already_settled")) throw error;
-    });
+  /** Whether the server took it. An event may be old, and its call answered, cancelled or in another tab's hands. */
+  #post({ runId }: Call, what: "claims" | "results", body: CallResult, signal: AbortSignal | undefined) {
+    const options = { body, signal, idempotencyKey: what === "claims" ? this.#claimant : undefined };
+    return this.#transport.json("POST", path`/runs/${runId}/${what}`, options).then(
+      () => true,
+      (error) => (error instanceof ArreioError && error.status === 409 ? false : Promise.reject(error)),
+    );
   }
 }
 

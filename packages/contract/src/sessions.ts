@@ -115,9 +115,10 @@ export const newRun = z
 
 export const newUndo = z.strictObject({ background });
 
-export const callResult = z
-  .strictObject({
-    callId: z.string().max(100),
+export const callClaim = z.strictObject({ callId: z.string().max(100) });
+
+export const callResult = callClaim
+  .extend({
     result: json.describe("What the tool gave. Null if left out.").optional(),
     error: nonBlank(MAX_NOTE_CHARS).describe("In place of a result: the call did not happen, and why.").optional(),
   })
@@ -182,6 +183,7 @@ export type Handback = z.input<typeof handback>;
 export type Closing = z.input<typeof closing>;
 export type NewRun = z.input<typeof newRun>;
 export type NewUndo = z.input<typeof newUndo>;
+export type CallClaim = z.input<typeof callClaim>;
 export type CallResult = z.input<typeof callResult>;
 export type NewFork = z.input<typeof newFork>;
 export type Run = z.infer<typeof run>;

@@ -1,8 +1,9 @@
 import { HttpAgent } from "@ag-ui/client";
 import { sequence, until } from "@arreio/testkit";
 import { expect, test, vi } from "vitest";
-import { byManager, flakyLine, halfway, shop } from "../support/clients.ts";
+import { byManager, halfway, shop } from "../support/clients.ts";
 import { runInNode, snippet } from "../support/snippets.ts";
+import { startWire } from "../support/wire.ts";
 import { call, calls, callThenTell, useWorld, withTool } from "../support/world.ts";
 
 const world = useWorld();
@@ -65,7 +66,9 @@ test.each([
   const agent = agentOf(tenant);
   await agent.say("Refund order 7.");
   const { id: toolCallId } = agent.messages.at(-1).toolCalls[0];
-  expect(agent.pendingInterrupts).toMatchObject([{ reason: "tool_call", toolCallId, metadata: { input: { id: "7" } } }]);
+  expect(agent.pendingInterrupts).toMatchObject([
+    { reason: "tool_call", toolCallId, metadata: { input: { id: "7" } } },
+  ]);
 
   await agent.answer(entry);
   expect(agent.shown().map(([role]) => role)).toEqual(["user", "assistant", "tool", "assistant"]);
@@ -106,11 +109,11 @@ test("after a cut, running again gives the rest and repeats nothing", async () =
   const logged = vi.spyOn(console, "error").mockImplementation(() => {});
   const { script, release } = halfway();
   const tenant = await shop(world, undefined, script);
-  const line = await flakyLine(world);
-  const agent = agentOf(tenant, line);
+  const wire = await startWire(world);
+  const agent = agentOf(tenant, wire);
   const first = agent.say("Where is order 7?").catch(() => "cut");
   await until(() => agent.messages.at(-1).content === "First half, ");
-  line.cut();
+  wire.cut();
   expect(await first).toBe("cut");
   logged.mockRestore();
 

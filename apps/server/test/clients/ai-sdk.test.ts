@@ -1,8 +1,9 @@
 import { sequence, until } from "@arreio/testkit";
 import * as ai6 from "ai";
 import { describe, expect, test } from "vitest";
-import { byManager, flakyLine, halfway, shop } from "../support/clients.ts";
+import { byManager, halfway, shop } from "../support/clients.ts";
 import { withAgent } from "../support/scenes.ts";
+import { startWire } from "../support/wire.ts";
 import { call, callThenTell, useWorld, withBuiltIns, withTool } from "../support/world.ts";
 
 const world = useWorld();
@@ -108,11 +109,11 @@ describe.each([
   test.each(["resumeStream", "regenerate"])("after a cut, %s gives the same run whole", async (again) => {
     const { script, release } = halfway();
     const tenant = await shop(world, undefined, script);
-    const line = await flakyLine(world);
-    const chat = chatOf(tenant, line);
+    const wire = await startWire(world);
+    const chat = chatOf(tenant, wire);
     const sent = chat.sendMessage({ text: "Where is order 7?" });
     await until(() => chat.lastMessage && textsOf(chat.lastMessage)[0] === "First half, ");
-    line.cut();
+    wire.cut();
     await sent;
     expect(chat.status).toBe("error");
 
@@ -177,7 +178,12 @@ describe.each([
     const chat = chatOf(await shop(world, withBuiltIns, script));
     await chat.sendMessage({ text: "Help." });
     await chat.sendMessage({ text: "Seven." });
-    expect(chat.messages.flatMap(textsOf)).toEqual(["Help.", "Which order?", "Seven.", expect.stringContaining("Seven.")]);
+    expect(chat.messages.flatMap(textsOf)).toEqual([
+      "Help.",
+      "Which order?",
+      "Seven.",
+      expect.stringContaining("Seven."),
+    ]);
   });
 
   test("an answer that fails its checks is never shown", async () => {
@@ -231,7 +237,8 @@ test("an approval is of the journal's arguments, and only for whoever may decide
   await post(tenant.ana, said("1", "Refund order 7."));
   const [{ id }] = await tenant.pending();
   expect((await post(tenant.admin.as("bob"), approving(id))).status).toBe(404);
-  for (const _ of [1, 2]) expect((await post(tenant.ana, approving(id, { input: { id: "9" } }))).text).toContain("Refunded.");
+  for (const _ of [1, 2])
+    expect((await post(tenant.ana, approving(id, { input: { id: "9" } }))).text).toContain("Refunded.");
   expect(tenant.posts()).toEqual(["/orders/7/refund"]);
 
   await tenant.apply(byManager);
@@ -245,7 +252,11 @@ test("an approval is of the journal's arguments, and only for whoever may decide
 test("a chat's id belongs to its user, and a message that is sent twice runs once", async () => {
   const tenant = await shop(world);
   const hello = said("1", "Hello.");
-  const answers = await Promise.all([post(tenant.ana, hello), post(tenant.ana, hello), post(tenant.admin.as("bob"), hello)]);
+  const answers = await Promise.all([
+    post(tenant.ana, hello),
+    post(tenant.ana, hello),
+    post(tenant.admin.as("bob"), hello),
+  ]);
   expect(answers.map(({ text }) => text.includes("You said"))).toEqual([true, true, true]);
   expect([(await tenant.sessions()).length, tenant.model.requests.length]).toEqual([2, 2]);
   expect(await tenant.admin.as("eva").get(`${PATH}/chat-1/messages`)).toEqual([]);

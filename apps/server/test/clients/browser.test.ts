@@ -1,8 +1,9 @@
 import { until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { lacksBrowser, serve, useBrowser } from "../support/browser.ts";
-import { flakyLine, halfway, shop } from "../support/clients.ts";
+import { halfway, shop } from "../support/clients.ts";
 import { forBrowser, snippet } from "../support/snippets.ts";
+import { startWire } from "../support/wire.ts";
 import { useWorld } from "../support/world.ts";
 
 const world = useWorld();
@@ -10,7 +11,7 @@ const world = useWorld();
 describe.skipIf(lacksBrowser)("the manual's snippets, in Chromium", () => {
   const open = useBrowser();
 
-  /** Runs `code` on a page of another origin than the server's, which it reaches over a line that can be cut. */
+  /** Runs `code` on a page of another origin than the server's, which it reaches over a wire that can be cut. */
   async function pageWith(code, script?, { isAllowed = true } = {}) {
     let bundle;
     const site = await serve(({ url }, response) =>
@@ -20,11 +21,11 @@ describe.skipIf(lacksBrowser)("the manual's snippets, in Chromium", () => {
     );
     const origins = isAllowed ? [site.url] : [];
     const tenant = await shop(world, (config) => Object.assign(config, { cors: { origins } }), script);
-    const [line, session] = await Promise.all([flakyLine(world), tenant.session()]);
-    bundle = await forBrowser(code, { url: line.url, token: tenant.token, sessionId: session.id });
+    const [wire, session] = await Promise.all([startWire(world), tenant.session()]);
+    bundle = await forBrowser(code, { url: wire.url, token: tenant.token, sessionId: session.id });
     const page = await open(site.url);
     const shows = (text) => until(async () => (await page.innerText("body")).includes(text));
-    return { tenant, session, line, page, shows };
+    return { tenant, session, wire, page, shows };
   }
 
   test("useChat goes through a call, an approval and two reloads", async () => {
@@ -48,13 +49,13 @@ describe.skipIf(lacksBrowser)("the manual's snippets, in Chromium", () => {
 
   test("an EventSource follows a session through an approval and a cut, with no token in its URL", async () => {
     const { script, release } = halfway();
-    const { tenant, session, line, page, shows } = await pageWith(await snippet("streams.md", "EventSource"), script);
+    const { tenant, session, wire, page, shows } = await pageWith(await snippet("streams.md", "EventSource"), script);
     const { waitingFor } = await session.say("Refund order 7.");
     await tenant.ana.post(`/approvals/${waitingFor[0].id}/decision`, { approved: true });
     await shows("First half,");
 
     const reconnect = page.waitForRequest(/ticket=/);
-    line.cut();
+    wire.cut();
     release();
     await shows("second half.");
     expect(await page.innerText("body")).toBe("First half, second half.");
@@ -69,10 +70,13 @@ describe.skipIf(lacksBrowser)("the manual's snippets, in Chromium", () => {
   });
 
   test("a page of an origin that is not listed cannot open a socket, even with a ticket", async () => {
-    const { tenant, line, page } = await pageWith("", undefined, { isAllowed: false });
-    const address = line.url.replace("http", "ws") + (await tenant.ana.post("/tickets", {})).path;
+    const { tenant, wire, page } = await pageWith("", undefined, { isAllowed: false });
+    const address = wire.url.replace("http", "ws") + (await tenant.ana.post("/tickets", {})).path;
     const outcome = page.evaluate(
-      (url) => new Promise((resolve) => Object.assign(new WebSocket(url), { onopen: resolve, onerror: resolve })).then(({ type }) => type),
+      (url) =>
+        new Promise((resolve) => Object.assign(new WebSocket(url), { onopen: resolve, onerror: resolve })).then(
+          ({ type }) => type,
+        ),
       address,
     );
     expect(await outcome).toBe("error");

@@ -1,8 +1,9 @@
 import { until } from "@arreio/testkit";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { byManager, flakyLine, halfway, shop } from "../support/clients.ts";
+import { byManager, halfway, shop } from "../support/clients.ts";
 import { runInNode, snippet } from "../support/snippets.ts";
+import { startWire } from "../support/wire.ts";
 import { useWorld } from "../support/world.ts";
 
 const world = useWorld();
@@ -55,12 +56,12 @@ describe.each(["auto", "legacy"])("in the mode %s", (mode) => {
   test("after a cut, the thread gives the answer of the same run", async () => {
     const { script, release } = halfway();
     const tenant = await shop(world, undefined, script);
-    const line = await flakyLine(world);
-    const client = await connect(tenant, mode, line);
+    const wire = await startWire(world);
+    const client = await connect(tenant, mode, wire);
     const giveUp = new AbortController();
     const first = client.ask({ message: "Hello.", thread: "t" }, { signal: giveUp.signal }).catch(() => "cut");
     await until(() => tenant.model.requests.length > 0);
-    line.cut();
+    wire.cut();
     giveUp.abort();
     expect(await first).toBe("cut");
     release();

@@ -1,13 +1,15 @@
 import { sequence, until } from "@arreio/testkit";
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
-import { byManager, flakyLine, halfway, shop } from "../support/clients.ts";
+import { byManager, halfway, shop } from "../support/clients.ts";
 import { runInNode, snippet } from "../support/snippets.ts";
+import { startWire } from "../support/wire.ts";
 import { useWorld, withTool } from "../support/world.ts";
 
 const world = useWorld();
 
-const clientOf = (apiKey, { url } = world, defaultHeaders = {}) => new OpenAI({ baseURL: `${url}/v1`, apiKey, defaultHeaders });
+const clientOf = (apiKey, { url } = world, defaultHeaders = {}) =>
+  new OpenAI({ baseURL: `${url}/v1`, apiKey, defaultHeaders });
 const user = (content) => ({ role: "user", content });
 const assistant = (content) => ({ role: "assistant", content });
 const CART = [{ type: "function", function: { name: "read_cart", parameters: {} } }];
@@ -36,7 +38,9 @@ describe.each(["whole", "streamed"])("%s", (mode) => {
       const request = { model: "support", messages, ...options };
       const completion = await (mode === "whole"
         ? openai.chat.completions.create(request)
-        : openai.chat.completions.stream({ ...request, stream_options: { include_usage: true } }).finalChatCompletion());
+        : openai.chat.completions
+            .stream({ ...request, stream_options: { include_usage: true } })
+            .finalChatCompletion());
       const [{ message, finish_reason: finish }] = completion.choices;
       messages.push(message);
       return { ...completion, ...message, finish };
@@ -85,7 +89,9 @@ describe.each(["whole", "streamed"])("%s", (mode) => {
     const say = chatOf(openai, { tools: CART });
     const { finish, tool_calls: calls } = await say("Cart?");
     expect([finish, calls]).toMatchObject(["tool_calls", [{ function: { name: "read_cart", arguments: "{}" } }]]);
-    expect((await say({ role: "tool", tool_call_id: calls[0].id, content: "Two hats." })).content).toContain("Two hats.");
+    expect((await say({ role: "tool", tool_call_id: calls[0].id, content: "Two hats." })).content).toContain(
+      "Two hats.",
+    );
     expect((await say("Thanks.")).arreio.sessionId).toBe((await say("Bye.")).arreio.sessionId);
     expect((await chatOf(openai)("Cart?")).content).toContain("cannot run this tool");
   });
@@ -101,7 +107,10 @@ const complete = (openai, messages, rest = {}, options = {}) =>
   openai.chat.completions.create({ model: "support", messages, ...rest }, options);
 
 test("a history that the server never gave is only text from outside, and tightens the gate", async () => {
-  const tenant = await shop(world, withTool("refund", { approval: { waived: "Small.", whenUntrusted: { by: ["requester"] } } }));
+  const tenant = await shop(
+    world,
+    withTool("refund", { approval: { waived: "Small.", whenUntrusted: { by: ["requester"] } } }),
+  );
   const openai = clientOf(tenant.token);
   const made = { id: "c", type: "function", function: { name: "refund", arguments: "{}" } };
   const { arreio } = await complete(openai, [
@@ -145,10 +154,10 @@ test("a named thread is the session, whatever history comes with it", async () =
 test("the SDK's retry after a cut follows the first run, and its effect is sent once", async () => {
   const { script, release } = halfway();
   const tenant = await shop(world, withTool("refund", { approval: { waived: "Small." } }), script);
-  const line = await flakyLine(world);
-  const answer = complete(clientOf(tenant.token, line), [user("Refund order 7.")]).then((whole) => whole);
+  const wire = await startWire(world);
+  const answer = complete(clientOf(tenant.token, wire), [user("Refund order 7.")]).then((whole) => whole);
   await until(() => tenant.model.requests.length === 2);
-  line.cut();
+  wire.cut();
   release();
   expect((await answer).choices[0].message.content).toBe("First half, second half.");
   expect([tenant.posts().length, (await tenant.sessions()).length]).toEqual([1, 1]);

@@ -31,8 +31,8 @@ test("readers that stall hold little of the server, delay nobody, and miss nothi
   const path = `/v1/sessions/${session.id}/events`;
 
   const stalled = request(world.url + path, { headers: { ...tenant.headers, accept: "text/event-stream" } }).end();
-  onTestFinished(() => stalled.destroy());
   const [response] = await once(stalled, "response");
+  onTestFinished(() => response.destroy());
   const socket = await openSocket(world, { headers: tenant.headers });
   const { id } = await socket.ask("follow", { sessionId: session.id });
   socket.pause();

@@ -100,7 +100,8 @@ test("a request is refused as its route would refuse it, and the socket stays up
 
   socket.send("{not JSON");
   expect((await until(() => socket.messages.find(({ id }) => id === null))).problem.code).toBe("invalid_json");
-  for (let stream = 0; stream < 100; stream++) socket.send(JSON.stringify({ type: "follow", id: `s${stream}`, runId: ownRun.id }));
+  for (let stream = 0; stream < 100; stream++)
+    socket.send(JSON.stringify({ type: "follow", id: `s${stream}`, runId: ownRun.id }));
   expect((await socket.ask("follow", { runId: ownRun.id })).problem.code).toBe("too_many_streams");
   socket.send("x".repeat(4 * 1024 * 1024 + 1));
   expect((await socket.closed)[0]).toBe(1009);
@@ -110,7 +111,10 @@ test("a socket closes when its token expires, also if it came by a ticket", asyn
   const tenant = await shop(world);
   const token = await tenant.tokenOf("ana", { ttl: "3s" });
   const { path } = await tenant.ana.using(token).post("/tickets", {});
-  const sockets = await Promise.all([socketOf({ headers: { authorization: `Bearer ${token}` } }), openSocket(world, { path })]);
+  const sockets = await Promise.all([
+    socketOf({ headers: { authorization: `Bearer ${token}` } }),
+    openSocket(world, { path }),
+  ]);
   for (const { closed } of sockets) expect(await closed).toEqual([4401, "token_expired"]);
 });
 

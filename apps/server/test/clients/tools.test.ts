@@ -1,3 +1,5 @@
+import { setTimeout } from "node:timers/promises";
+import { Arreio } from "@arreio/client";
 import { sequence } from "@arreio/testkit";
 import { expect, test } from "vitest";
 import { byFirstWord, clientTool, shop } from "../support/clients.ts";
@@ -24,6 +26,43 @@ test("a run waits for its client through a restart, and takes the first answer o
   expect((await report(tenant.ana, run, { result: "Printed." }, keyed)).status).toBe(204);
   expect((await report(tenant.ana, run, { result: "Again." })).body.code).toBe("already_settled");
   expect(await tenant.calls(run.id)).toEqual([["print", "ok"]]);
+});
+
+test("an effect is claimed once, whichever way it is asked for, and a read as often as it is awaited", async () => {
+  const tenant = await shop(world);
+  const claim = async ({ id, waitingFor }, key, client = tenant.ana) => {
+    const answer = await client.send(
+      "POST",
+      `/runs/${id}/claims`,
+      { callId: waitingFor[0].id },
+      { "idempotency-key": key },
+    );
+    return answer.body?.code ?? "taken";
+  };
+  const effect = await (await tenant.session("ana", { externalId: "chat" })).say("Print it.");
+  expect(await claim(effect, "a", tenant.admin.as("bob"))).toBe("not_found");
+  const first = await Promise.all(["a", "b"].map((key) => claim(effect, key)));
+  expect(first.toSorted()).toEqual(["already_claimed", "taken"]);
+  expect([await claim(effect, "a"), await claim(effect, "b")]).toEqual(first);
+  expect((await tenant.ana.send("GET", "/agents/support/ai-sdk/chat/stream")).text).not.toContain("tool-input");
+
+  const read = await ask(tenant, "Cart?");
+  expect([await claim(read, "a"), await claim(read, "b")]).toEqual(["taken", "taken"]);
+  await report(tenant.ana, read, {});
+  expect(await claim(read, "a")).toBe("already_settled");
+});
+
+test("of two of the SDK's streams on one run, one makes its effect", async () => {
+  const tenant = await shop(world);
+  const { id } = await ask(tenant, "Print it.");
+  let printed = 0;
+  const tools = { print: () => setTimeout(200, ++printed) };
+  const arreio = new Arreio({ url: world.url, key: tenant.token });
+  const read = async () => {
+    for await (const event of arreio.runs.follow(id, { tools }))
+      if (event.type === "run.ended") return event.stopReason;
+  };
+  expect([await Promise.all([read(), read()]), printed]).toEqual([["completed", "completed"], 1]);
 });
 
 test("a call passes the gate before any client hears of it, and no answer stands in for its approval", async () => {
@@ -67,7 +106,10 @@ test("a read that is never answered fails, and the run goes on", async () => {
 
 test.each(["times out", "is cancelled"])("an effect that %s is unknown, and is not asked for again", async (how) => {
   const timeout = how === "times out" ? "1s" : "1h";
-  const tenant = await shop(world, withTool("print", clientTool("irreversible", { approval: { waived: "Paper." }, timeout })));
+  const tenant = await shop(
+    world,
+    withTool("print", clientTool("irreversible", { approval: { waived: "Paper." }, timeout })),
+  );
   const run = await ask(tenant, "Print it.");
   if (how === "is cancelled") await tenant.ana.post(`/runs/${run.id}/cancel`);
   await tenant.reaches(run.id);

@@ -1,6 +1,3 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
-import { onTestFinished } from "vitest";
 import { call, callThenTell, deferred } from "./world.ts";
 
 const CALLS = { Where: ["get_order"], Refund: ["refund"], Cart: ["read_cart", {}], Print: ["print"] };
@@ -51,26 +48,4 @@ export async function shop(world, adjust?, script = byFirstWord) {
 
 export function byManager(config) {
   config.tools.refund.approval.by = ["manager"];
-}
-
-/** A way to the server whose connections can be cut, as a network would. */
-export async function flakyLine(world) {
-  const open = new Set();
-  const server = createServer((near) => {
-    const far = connect(Number(new URL(world.url).port), "127.0.0.1");
-    for (const [from, to] of [
-      [near, far],
-      [far, near],
-    ]) {
-      open.add(from);
-      from.pipe(to);
-      from.on("error", () => to.destroy()).on("close", () => open.delete(from));
-    }
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const cut = () => {
-    for (const socket of open) socket.destroy();
-  };
-  onTestFinished(() => server.close() && cut());
-  return { url: `http://127.0.0.1:${server.address().port}`, cut };
 }

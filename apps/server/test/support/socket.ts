@@ -16,7 +16,9 @@ export async function openSocket({ url }, { path = "/v1/ws", ...options }) {
   const find = (id, ...types) =>
     until(() => messages.find((message) => message.id === id && types.includes(message.type)));
   const eventsOf = (stream) =>
-    messages.filter(({ id, type }) => id === stream && type === "event").map(({ cursor: id, event }) => ({ id, ...event }));
+    messages
+      .filter(({ id, type }) => id === stream && type === "event")
+      .map(({ cursor: id, event }) => ({ id, ...event }));
   return Object.assign(socket, {
     messages,
     closed,

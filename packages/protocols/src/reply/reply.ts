@@ -1,5 +1,5 @@
 import type { WaitKind } from "@arreio/core";
-import { type OpenWait, type Placed, type ProtocolRequest, Repeated, type Thread } from "@arreio/runtime";
+import type { OpenWait, Placed, ProtocolRequest, Thread } from "@arreio/runtime";
 import { Narrator } from "./narrator.ts";
 import type { Part, Pause, ShownCall } from "./parts.ts";
 
@@ -52,7 +52,7 @@ export async function* replyOf(
         }
         const asked = waits.find(({ question }) => question);
         parts.push(...narrator.say(`${asked?.id}.question`, asked?.question ?? ""));
-        pause = await pauseFor(tenant, waits);
+        pause = await pauseFor(thread, runId, waits);
         const waitMs = patienceFor(pause, headers.prefer);
         if (waitMs === 0) return yield [...parts, pause];
         patience = setTimeout(stop, waitMs);
@@ -75,22 +75,14 @@ async function stillOpen(thread: Thread, runId: string, waits: Named[]): Promise
   return present?.isPaused && named(present.for) === named(waits) ? present.for : undefined;
 }
 
-async function pauseFor(tenant: Reader["tenant"], waits: OpenWait[]): Promise<Pause> {
+async function pauseFor(thread: Thread, runId: string, waits: OpenWait[]): Promise<Pause> {
   const calls: ShownCall[] = [];
-  for (const { kind, id, tool = "", input, effect } of waits) {
-    if (kind === "client" && (effect === "read" || (await claim(tenant, id)))) calls.push({ callId: id, tool, input });
+  for (const { kind, id, tool = "", input } of waits) {
+    if (kind === "client" && (await thread.claim(runId, id))) calls.push({ callId: id, tool, input });
   }
   const approvals = waits.flatMap(({ approval, isOwn }) => (approval && isOwn ? approval : []));
   const isUpToUser = calls.length + approvals.length > 0 || waits.some(({ kind }) => kind === "user");
   return { type: "paused", calls, approvals, others: isUpToUser ? [] : waits.filter(({ kind }) => kind !== "run") };
-}
-
-/** Clients run what they are handed, so a call with an effect is handed out once: not again to a reload or another tab. */
-function claim(tenant: Reader["tenant"], callId: string): Promise<boolean> {
-  const receipt = { key: `client-call/${callId}`, requestHash: "", result: "" };
-  return tenant
-    .transaction(async () => true, { receipt })
-    .catch((error) => (error instanceof Repeated ? false : Promise.reject(error)));
 }
 
 /** How long the reply stays open for the run to go on. A consent cannot come before its link has been shown. */

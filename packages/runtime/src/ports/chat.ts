@@ -31,6 +31,8 @@ export interface Thread {
   /** These two do nothing if it has been settled meanwhile. */
   decide(approvalId: string, decision: { approved: boolean; reason?: string }): Promise<void>;
   report(runId: string, call: { callId: string; result?: Json; error?: string }): Promise<void>;
+  /** Whether this client may make the call. For one with an effect, only the first to ask may. */
+  claim(runId: string, callId: string): Promise<boolean>;
   /** The session's events from `seq` on, until `signal` fires or the server stops. */
   follow(seq: number, signal: AbortSignal): AsyncIterable<Viewed[]>;
   waiting(): Promise<Waiting[]>;

@@ -1,5 +1,5 @@
 import type { PublicEvent } from "@arreio/contract";
-import { childOf, type Decider, decidesAs, type Effect, type Run, type State, type WaitingFor } from "@arreio/core";
+import { childOf, type Decider, decidesAs, type Run, type State, type WaitingFor } from "@arreio/core";
 import { waitsOf } from "../plan/waits.ts";
 import { publicEvents } from "./public-events.ts";
 
@@ -9,8 +9,6 @@ export interface OpenWait extends WaitingFor {
   approval?: AskedApproval;
   /** Set if the reader may decide that. */
   isOwn?: boolean;
-  /** That of a client's call. */
-  effect?: Effect;
 }
 
 /** What a run that the user started, and its children, wait for now. */
@@ -30,7 +28,7 @@ export function waitingIn(state: State, now: number, decider: Decider, seesAll: 
     const waits = isPaused ? (root.waitingFor ?? []) : calls.flatMap((call) => waitsOf(call, now));
     const described = (wait: WaitingFor): OpenWait => {
       const request = state.approvals.find(({ approvalId }) => approvalId === wait.id);
-      if (!request) return { ...wait, effect: calls.find(({ id }) => id === wait.id)?.started?.effect };
+      if (!request) return wait;
       const approval = publicEvents({ ...request, seq: 0 }, seesAll)[0] as AskedApproval;
       return { ...wait, approval, isOwn: request.kind === "tool" && decidesAs(request, decider).length > 0 };
     };

@@ -16,7 +16,7 @@ import { files } from "../../sources.ts";
 import { type Caller, deciderOf } from "../access.ts";
 import { parseOrRefuse } from "../bodies.ts";
 import { oncePer } from "../idempotency.ts";
-import { decideApproval, reportResult } from "../operations/settle.ts";
+import { AlreadyClaimed, claimCall, decideApproval, reportResult } from "../operations/settle.ts";
 import { sendMessage } from "../operations/start.ts";
 import { ownedRun, presentRun } from "../owned.ts";
 import { fingerprint } from "../transfers.ts";
@@ -37,7 +37,8 @@ export function threadOf(services: Services, caller: Caller, row: SessionRow): T
   const session = { tenant, id };
   const always = oncePer(caller, [], undefined, () => null);
   const unlessSettled = (error: unknown) => {
-    if (!(error instanceof AlreadySettled || error instanceof NotAwaited)) throw error;
+    if (!(error instanceof AlreadySettled || error instanceof NotAwaited || error instanceof AlreadyClaimed))
+      throw error;
   };
 
   async function upload({ files: given = [], key }: Sent): Promise<string[] | undefined> {
@@ -74,6 +75,9 @@ export function threadOf(services: Services, caller: Caller, row: SessionRow): T
       decideApproval(services, caller, approvalId, parseOrRefuse(decision, given), always).catch(unlessSettled),
     report: async (runId, given) =>
       reportResult(services, caller, runId, parseOrRefuse(callResult, given), always).catch(unlessSettled),
+
+    claim: async (runId, callId) =>
+      (await claimCall(services, caller, runId, callId).then(() => true, unlessSettled)) ?? false,
 
     follow: (seq, signal) => followers.follow(session, new View({ seq, sent: 0 }, { seesAll: isAdmin }), signal),
     waiting: async () => waitingIn(await runtime.host.read(session), Date.now(), deciderOf(caller), isAdmin),

@@ -1,11 +1,12 @@
 import type { callResult, decision } from "@arreio/contract";
-import type { ApprovalKind } from "@arreio/core";
-import { forbidden, invalidField, redact } from "@arreio/runtime";
+import { type ApprovalKind, digest } from "@arreio/core";
+import { awaitedCall, forbidden, invalidField, Refusal, redact } from "@arreio/runtime";
 import type { RunRow } from "@arreio/store";
+import { v7 } from "uuid";
 import type { z } from "zod";
 import type { Services } from "../../services.ts";
 import type { Caller } from "../access.ts";
-import type { Once } from "../idempotency.ts";
+import { type Once, oncePer } from "../idempotency.ts";
 import { Inbox } from "../inbox.ts";
 import { ownedRun, runsAbove } from "../owned.ts";
 import { requireOwnVoice } from "./start.ts";
@@ -35,6 +36,24 @@ export async function decideApproval(services: Services, caller: Caller, id: str
   }
   const verdict = { yes: verdictOf(approval.kind, body), reason: body.reason, result: body.result };
   await once(approval.id, (receipt) => inbox.decide(caller, approval, verdict, receipt));
+}
+
+export class AlreadyClaimed extends Refusal {
+  constructor() {
+    super(409, "already_claimed", "Another client is making this call.");
+  }
+}
+
+/** Lets one client make a call that has an effect, and no reload or second tab. A retry gives the same `claimant`. */
+export async function claimCall(services: Services, caller: Caller, runId: string, callId: string, claimant = v7()) {
+  const { tenant } = caller;
+  const { sessionId, user } = await ownedRun(services, caller, runId);
+  requireOwnVoice(caller, user);
+  const { call } = awaitedCall(await services.runtime.host.read({ tenant, id: sessionId }), callId);
+  if (call.started?.effect === "read") return;
+  const once = oncePer(undefined, ["claim"], callId, () => null);
+  const holder = await once(digest(claimant), (receipt) => tenant.transaction(async () => {}, { receipt }));
+  if (holder !== digest(claimant)) throw new AlreadyClaimed();
 }
 
 /** The call may be of the run `runId` or of a child, whose waits that run shows. */

@@ -1,12 +1,12 @@
-import { callResult, page, pageQuery, run } from "@arreio/contract";
+import { callClaim, callResult, page, pageQuery, run } from "@arreio/contract";
 import { RUN_STATUSES } from "@arreio/core";
 import { NUMBER, pageOf, pageRequest, publicPage, UUID, View } from "@arreio/runtime";
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, visibleTo } from "../access.ts";
-import { onceFor } from "../idempotency.ts";
+import { idempotencyKey, onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
-import { cancelRun, reportResult } from "../operations/settle.ts";
+import { cancelRun, claimCall, reportResult } from "../operations/settle.ts";
 import { idParams, ownedRun, presentRun, readableRun, readableSession } from "../owned.ts";
 
 const config = { access: "member" } as const;
@@ -57,6 +57,25 @@ export function runRoutes(app: App, services: Services): void {
     "/runs/:id",
     { config, schema: { tags, summary: "Read a run", params, response: { 200: run } } },
     async ({ caller, params }) => presentRun(await readableRun(services, caller, params.id), caller),
+  );
+
+  app.post(
+    "/runs/:id/claims",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "Ask to be the client that makes a call",
+        description: "For a call with an effect only the first may, and any other gets 409.",
+        params,
+        body: callClaim,
+        response: { 204: noContent },
+      },
+    },
+    async (request, reply) => {
+      await claimCall(services, request.caller, request.params.id, request.body.callId, idempotencyKey(request));
+      return reply.code(204).send();
+    },
   );
 
   app.post(
