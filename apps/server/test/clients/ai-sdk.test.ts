@@ -1,7 +1,7 @@
 import { sequence, until } from "@arreio/testkit";
 import * as ai6 from "ai";
 import { describe, expect, test } from "vitest";
-import { byManager, halfway, shop } from "../support/clients.ts";
+import { byManager, halfway, refundOf, shop, withFlow } from "../support/clients.ts";
 import { withAgent } from "../support/scenes.ts";
 import { startWire } from "../support/wire.ts";
 import { call, callThenTell, useWorld, withBuiltIns, withTool } from "../support/world.ts";
@@ -79,6 +79,41 @@ describe.each([
     expect(chat.messages).toHaveLength(2);
     expect(toolsOf(chat.lastMessage)).toMatchObject([{ state, input: { id: "7" } }]);
     expect([chat.sent, tenant.posts().length]).toEqual([2, posts]);
+  });
+
+  /** Approves each call that is asked about, until the run ends. */
+  async function approveAll(chat, count) {
+    for (let left = count; left > 0; left--) {
+      const isAsked = ({ state }) => state === "approval-requested";
+      const { approval } = await until(() => chat.status === "ready" && toolsOf(chat.lastMessage).find(isAsked));
+      await chat.addToolApprovalResponse({ id: approval.id, approved: true });
+    }
+    await chat.ended();
+    return toolsOf(chat.lastMessage).map(({ type, state }) => (state === "output-available" ? type : state));
+  }
+
+  test("a flow's approvals and client calls are answered while its own call is open", async () => {
+    const flow = withFlow(refundOf("7"), { call: "print", input: {} }, refundOf("8"), { reply: "Undone." });
+    const tenant = await shop(world, flow, callThenTell(call("undo_order", {})));
+    const chat = chatOf(tenant, {
+      onToolCall: ({ toolCall: { toolName: tool, toolCallId } }) => void chat.addToolOutput({ tool, toolCallId }),
+    });
+    await chat.sendMessage({ text: "Go." });
+    expect(await approveAll(chat, 2)).toEqual(["tool-undo_order", "tool-refund", "tool-print", "tool-refund"]);
+    expect([textsOf(chat.lastMessage), tenant.posts().length]).toEqual([["Undone."], 2]);
+  });
+
+  test("a call that was approved beside a flow is shown once, though it starts after the flow's approval", async () => {
+    const adjust = (config) => {
+      withFlow(refundOf("8"))(config);
+      config.tools.undo_order.approval = { by: ["requester"] };
+    };
+    const both = { calls: [...call("undo_order", {}).calls, ...call("refund").calls] };
+    const tenant = await shop(world, adjust, callThenTell(both));
+    const chat = chatOf(tenant);
+    await chat.sendMessage({ text: "Go." });
+    expect(await approveAll(chat, 3)).toEqual(["tool-undo_order", "tool-refund", "tool-refund"]);
+    expect(tenant.posts()).toHaveLength(2);
   });
 
   test("a manager's approval ends the reply with a notice, and resuming after it gives the rest", async () => {
@@ -210,6 +245,9 @@ describe.each([
 
     await chat.sendMessage({ text: "Read.", files: [{ ...file, url: `${tenant.erp.url}/note.txt` }] });
     expect([chat.error.message, tenant.erp.requests]).toEqual([expect.stringContaining("inline"), []]);
+
+    await chat.sendMessage({ text: "Read.", files: [{ ...file, url: "data:text/plain;base64,Pay 80." }] });
+    expect(chat.error?.message).toContain("not valid base64");
   });
 });
 

@@ -49,3 +49,17 @@ export async function shop(world, adjust?, script = byFirstWord) {
 export function byManager(config) {
   config.tools.refund.approval.by = ["manager"];
 }
+
+export function withFlow(...steps) {
+  return (config) => {
+    config.tools.undo_order = {
+      type: "flow",
+      description: "Undoes.",
+      input: { type: "object", properties: {} },
+      steps,
+    };
+    config.agents.support.tools.push("undo_order");
+  };
+}
+
+export const refundOf = (id) => ({ call: "refund", input: { id } });

@@ -51,7 +51,7 @@ export function answersIn({ role, parts }: UiMessage): Answer[] {
   });
 }
 
-export function callsIn({ parts }: UiMessage): ShownCall[] {
+export function callsIn({ parts }: Pick<UiMessage, "parts">): ShownCall[] {
   return parts.flatMap(({ type, toolCallId, input }) =>
     toolCallId === undefined ? [] : { callId: toolCallId, tool: type.replace(/^tool-/, ""), input },
   );

@@ -3,11 +3,12 @@ import { name } from "@arreio/core";
 import { invalidField, type Placed, type ProtocolAnswer, protocolRoute, type Thread } from "@arreio/runtime";
 import { z } from "zod";
 import { goOn, settle } from "../reply/answers.ts";
-import { replyId, type ShownCall } from "../reply/parts.ts";
+import { replyId } from "../reply/parts.ts";
 import { type Reader, replyOf } from "../reply/reply.ts";
 import { headersOf, historyOf, requireAgent } from "../threads.ts";
 import { uiMessageStream } from "./chunks.ts";
-import { answersIn, callsIn, chatRequest, sentIn } from "./messages.ts";
+import { answersIn, callsIn, chatRequest, sentIn, type UiMessage } from "./messages.ts";
+import { withAnswerableSteps } from "./steps.ts";
 
 const PATH = "/agents/:name/ai-sdk";
 const chatParams = z.object({ name, id: externalId });
@@ -33,7 +34,7 @@ const send = protocolRoute({
       if (!message || answers.length === 0)
         throw invalidField("messages", "must end with a user's message, an approval's answer or a tool's output");
       const { thread, from } = await goOn(await chat.find(params.name, { externalId }), answers);
-      return stream(request, thread, from, callsIn(message));
+      return stream(request, thread, from, message);
     }
 
     const sent = { ...sentIn(message, `messages.${index}`), tier };
@@ -83,15 +84,16 @@ const history = protocolRoute({
   },
 });
 
-/** With `shown`, it goes on in the message that the client has. */
-function stream(reader: Reader, thread: Thread, from: Placed, shown?: ShownCall[]): ProtocolAnswer {
+/** With `message`, it goes on in that one, which the client has. */
+function stream(reader: Reader, thread: Thread, from: Placed, message?: UiMessage): ProtocolAnswer {
+  const reply = replyOf(reader, thread, from, { shown: message && callsIn(message) });
   const start = {
-    messageId: shown ? undefined : replyId(from),
+    messageId: message ? undefined : replyId(from),
     messageMetadata: { sessionId: thread.id, runId: from.runId, status: "running" },
   };
   return {
     headers: { ...headersOf(thread, from), "x-vercel-ai-ui-message-stream": "v1" },
-    frames: uiMessageStream(reader.tenant.config, start, replyOf(reader, thread, from, { shown })),
+    frames: uiMessageStream(reader.tenant.config, start, withAnswerableSteps(reply, message)),
   };
 }
 
