@@ -189,3 +189,31 @@ test("an erasure leaves nothing by which a conversation could be known", async (
   await tenant.admin.delete("/users/ana");
   await until(async () => (await tenant.sql("select from completions")).length === 0);
 });
+
+test("the SDK's retry of an approval's code follows its run, and the model never reads it", async () => {
+  const tenant = await shop(world);
+  const wire = await startWire(world);
+  const openai = clientOf(tenant.token, wire);
+  const asked = user("Refund order 7.");
+  const { message } = (await complete(openai, [asked])).choices[0];
+  const [command] = /approve \w{8}/.exec(message.content);
+  wire.cutAt(/Refunded/);
+  const { choices } = await complete(openai, [asked, message, user(command)]);
+  expect([choices[0].message.content, wire.cuts, tenant.posts().length]).toEqual(["Refunded.", 1, 1]);
+  expect(tenant.prompt().join()).not.toContain(command);
+});
+
+test.each([
+  ["its run was cancelled", ({ runId }) => `/runs/${runId}/cancel`],
+  ["its session was closed", ({ sessionId }) => `/sessions/${sessionId}/close`],
+])("a code that comes after %s is told of that run, and starts no other", async (_when, path) => {
+  const tenant = await shop(world);
+  const openai = clientOf(tenant.token);
+  const asked = user("Refund order 7.");
+  const { choices, arreio } = await complete(openai, [asked]);
+  await tenant.ana.post(path(arreio), {});
+  const [{ message }] = choices;
+  const late = await complete(openai, [asked, message, user(/approve \w{8}/.exec(message.content)[0])]);
+  expect(late.arreio).toMatchObject({ runId: arreio.runId, stopReason: "cancelled" });
+  expect([tenant.model.requests.length, tenant.posts()]).toEqual([1, []]);
+});

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { externalId } from "@arreio/contract";
 import { digest, type Said } from "@arreio/core";
 import { type Chat, invalidField, type ProtocolRequest, type Thread } from "@arreio/runtime";
+import { isConfirmation } from "./confirm.ts";
 import type { Turn } from "./request.ts";
 
 // These clients send no id for a conversation. One is known by its text: a history that is what a session last left a
@@ -51,7 +52,7 @@ export async function conversationOf(
     if (retried) return chat.find(agent, retried);
     const [continued] = earlier.length > 0 ? await query<{ id: string }>(CONTINUED, digestOf(owner, earlier)) : [];
     const thread = continued && (await chat.find(agent, continued));
-    return thread?.isClosed ? undefined : thread;
+    return thread?.isClosed && !isConfirmation(sent?.text ?? "") ? undefined : thread;
   }
   const opening = { externalId: named, earlier, key: given === undefined ? undefined : key };
   const thread = (await find()) ?? (sent && (await chat.open(agent, sent, opening)));
