@@ -1,10 +1,10 @@
 import { until } from "@arreio/testkit";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { byManager, halfway, shop } from "../support/clients.ts";
+import { byManager, halfway, refundOf, shop, withFlow } from "../support/clients.ts";
 import { runInNode, snippet } from "../support/snippets.ts";
 import { startWire } from "../support/wire.ts";
-import { useWorld } from "../support/world.ts";
+import { call, callThenTell, useWorld } from "../support/world.ts";
 
 const world = useWorld();
 
@@ -87,4 +87,22 @@ test("a manager's approval is never put to the user", async () => {
   const tenant = await shop(world, byManager);
   const client = await connect(tenant, "auto", { elicit: () => ({ action: "accept", content: { approve: true } }) });
   expect([(await client.ask({ message: "Refund order 7." })).status, tenant.posts()]).toEqual(["waiting", []]);
+});
+
+test("what a flow said before an approval is in the result", async () => {
+  const flow = withFlow({ reply: "It takes 3 days." }, refundOf("7"), { reply: "Undone." });
+  const tenant = await shop(world, flow, callThenTell(call("undo_order", {})));
+  const client = await connect(tenant, "auto", { elicit: () => ({ action: "accept", content: { approve: true } }) });
+  expect((await client.ask({ message: "Go." })).text).toBe("It takes 3 days.\n\nUndone.");
+});
+
+test("reading a thread does not fail an effect that another client is making", async () => {
+  const tenant = await shop(world);
+  const session = await tenant.session("ana", { externalId: "shared" });
+  const { id, waitingFor } = await session.say("Print it.");
+  await tenant.ana.post(`/runs/${id}/claims`, { callId: waitingFor[0].id });
+  const client = await connect(tenant, "auto");
+  expect(await client.ask({ thread: "shared" })).toMatchObject({ status: "waiting" });
+  await tenant.ana.post(`/runs/${id}/results`, { callId: waitingFor[0].id, result: "Printed." });
+  expect((await client.ask({ thread: "shared" })).text).toContain("Printed.");
 });

@@ -80,8 +80,12 @@ async function take(
     return { thread, from: await thread.send({ text }) };
   }
   const thread = await chat.find(agent, { externalId });
-  if (decisions.length > 0) return goOn(thread, decisions);
   const from = await thread?.latest();
+  if (decisions.length > 0) {
+    const decided = await goOn(thread, decisions);
+    // A request for input carries no text, so the caller has none of this reply yet.
+    return from?.runId === decided.from.runId ? { ...decided, from } : decided;
+  }
   if (!thread || !from) throw invalidField("message", "is required, unless thread names a conversation");
   return { thread, from };
 }

@@ -45,11 +45,7 @@ export async function* replyOf(
 
         const waits = event.type === "run.waiting" && (await stillOpen(thread, runId, event.for));
         if (!waits) continue;
-        const refused = waits.find(({ kind, tool = "" }) => kind === "client" && !canRun(tool));
-        if (refused) {
-          await thread.report(runId, { callId: refused.id, error: "The user's app cannot run this tool." });
-          continue;
-        }
+        if (await refuseCall(thread, runId, waits, canRun)) continue;
         const asked = waits.find(({ question }) => question);
         parts.push(...narrator.say(`${asked?.id}.question`, asked?.question ?? ""));
         pause = await pauseFor(thread, runId, waits);
@@ -73,6 +69,16 @@ async function stillOpen(thread: Thread, runId: string, waits: Named[]): Promise
   const present = (await thread.waiting()).find((waiting) => waiting.runId === runId);
   const named = (all: Named[]) => all.map(({ kind, id }) => kind + id).join();
   return present?.isPaused && named(present.for) === named(waits) ? present.for : undefined;
+}
+
+/** Fails one call that this client cannot make. One that another client has claimed may be happening, and is left. */
+async function refuseCall(thread: Thread, runId: string, waits: OpenWait[], canRun: (tool: string) => boolean) {
+  for (const { kind, id, tool = "" } of waits) {
+    if (kind !== "client" || canRun(tool) || !(await thread.claim(runId, id))) continue;
+    await thread.report(runId, { callId: id, error: "The user's app cannot run this tool." });
+    return true;
+  }
+  return false;
 }
 
 async function pauseFor(thread: Thread, runId: string, waits: OpenWait[]): Promise<Pause> {
