@@ -142,3 +142,14 @@ test("a run that fails ends in an error that the user can read", async () => {
   await agent.say("Hello.");
   expect(agent.events.at(-1)).toMatchObject({ type: "RUN_ERROR", code: expect.any(String) });
 });
+
+test("a tier that does not exist is refused", async () => {
+  const { ana } = await shop(world);
+  const messages = [{ id: "1", role: "user", content: "Hello." }];
+  const run = (forwardedProps) => ana.send("POST", PATH, { threadId: "t", runId: "r", messages, forwardedProps });
+  expect(await run({ tier: "huge" })).toMatchObject({
+    status: 422,
+    text: expect.stringContaining("forwardedProps.tier"),
+  });
+  for (const other of [null, "text", { theme: "dark" }]) expect((await run(other)).status).toBe(200);
+});

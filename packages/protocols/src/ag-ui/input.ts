@@ -1,6 +1,6 @@
 import { externalId } from "@arreio/contract";
 import { digest, TIERS } from "@arreio/core";
-import type { Sent } from "@arreio/runtime";
+import { invalidField, type Sent } from "@arreio/runtime";
 import { z } from "zod";
 import { type Answer, failure, resultIn } from "../reply/answers.ts";
 import type { ShownCall } from "../reply/parts.ts";
@@ -43,13 +43,19 @@ export const runInput = z.object({
 });
 export type RunInput = z.infer<typeof runInput>;
 
-const withTier = z.object({ tier: z.enum(TIERS) });
+/** The props are the app's own, and may be anything. */
+function tierIn({ forwardedProps }: RunInput): Sent["tier"] {
+  const given = (forwardedProps as { tier?: unknown } | null | undefined)?.tier ?? undefined;
+  const { data, error } = z.enum(TIERS).optional().safeParse(given);
+  if (error) throw invalidField("forwardedProps.tier", `must be one of ${TIERS.join(", ")}`);
+  return data;
+}
 
 export function textIn({ content }: AgMessage): string {
   return typeof content === "string" ? content : (content ?? []).flatMap(({ text }) => text ?? []).join("\n\n");
 }
 
-export function sentIn(message: AgMessage, path: string, { forwardedProps }: RunInput): Sent {
+export function sentIn(message: AgMessage, path: string, input: RunInput): Sent {
   const parts = Array.isArray(message.content) ? message.content : [];
   const files = parts.flatMap(({ type, source, metadata }, index) => {
     if (type === "text") return [];
@@ -57,7 +63,7 @@ export function sentIn(message: AgMessage, path: string, { forwardedProps }: Run
     return inlineFile(url ?? undefined, metadata?.filename ?? type, `${path}.content.${index}.source`);
   });
   const key = digest(JSON.stringify([message.id, message.content]));
-  return { text: textIn(message), files, key, tier: withTier.safeParse(forwardedProps).data?.tier };
+  return { text: textIn(message), files, key, tier: tierIn(input) };
 }
 
 export function resumesIn({ resume }: RunInput): Answer[] {
