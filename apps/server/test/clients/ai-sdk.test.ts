@@ -160,6 +160,18 @@ describe.each([
     expect([tenant.model.requests.length, tenant.erp.requests.length]).toEqual([2, 1]);
   });
 
+  test("regenerating runs a message again only until a run of it has had an effect", async () => {
+    const script = sequence({ text: "No." }, call("refund"), { text: "Refunded." }, call("refund"));
+    const tenant = await shop(world, withTool("refund", { approval: { waived: "Small." } }), script);
+    const chat = chatOf(tenant);
+    await chat.sendMessage({ text: "Refund order 7." });
+    for (const _ of [1, 2]) {
+      await chat.regenerate();
+      expect(chat.messages.map(textsOf)).toEqual([["Refund order 7."], ["Refunded."]]);
+    }
+    expect([tenant.model.requests.length, tenant.posts().length]).toEqual([3, 1]);
+  });
+
   test("after a reload, the history and the open approval come from the server", async () => {
     const tenant = await shop(world);
     const before = chatOf(tenant);

@@ -167,19 +167,30 @@ test("requests with one Idempotency-Key are one run, and without it each is its 
   const tenant = await shop(world);
   const ask = (headers) => complete(clientOf(tenant.token), [user("Hi.")], {}, { headers });
   const keyed = await Promise.all([1, 2].map(() => ask({ "Idempotency-Key": "k" })));
-  const runs = [...keyed, await ask({ "Idempotency-Key": "k" }), await ask(), await ask()];
-  expect(new Set(runs.map(({ arreio }) => arreio.runId)).size).toBe(3);
+  const runs = [
+    ...keyed,
+    await ask({ "Idempotency-Key": "k" }),
+    await ask(),
+    await ask({ "Idempotency-Key": "" }),
+    await ask({ "Idempotency-Key": "" }),
+  ];
+  expect(new Set(runs.map(({ arreio }) => arreio.runId)).size).toBe(4);
 });
 
 test.each([
   [{ messages: [assistant("Hi.")] }, "messages"],
-  [{ messages: [user("")] }, "input"],
+  [{ messages: [user("")] }, "message"],
   [{ n: 2 }, "n"],
   [{ messages: [user([{ type: "image_url", image_url: { url: "http://127.0.0.1/a.png" } }])] }, "messages.0.content.0"],
 ])("%j is refused by the name of its field, and opens no session", async (change, param) => {
   const tenant = await shop(world);
   await expect(complete(clientOf(tenant.token), [user("Hi.")], change)).rejects.toMatchObject({ status: 422, param });
   expect(await tenant.sessions()).toEqual([]);
+});
+
+test("a history that is longer than a message may be opens no session", async () => {
+  const messages = [user("a".repeat(300_000)), assistant("b".repeat(200_001)), user("Hi.")];
+  await expect(complete(clientOf((await shop(world)).token), messages)).rejects.toMatchObject({ param: "messages" });
 });
 
 test("an erasure leaves nothing by which a conversation could be known", async () => {

@@ -11,6 +11,8 @@ import { answersIn, callsIn, chatRequest, sentIn, type UiMessage } from "./messa
 import { withAnswerableSteps } from "./steps.ts";
 
 const PATH = "/agents/:name/ai-sdk";
+/** Of one message. */
+const MAX_REGENERATIONS = 20;
 const chatParams = z.object({ name, id: externalId });
 
 const send = protocolRoute({
@@ -40,11 +42,13 @@ const send = protocolRoute({
     const sent = { ...sentIn(message, `messages.${index}`), tier };
     const thread = await chat.open(params.name, sent, { externalId });
     await settle(thread, messages.flatMap(answersIn));
-    const first = await thread.send(sent);
-    // Clients also regenerate after a broken connection, and must then get the run that is under way.
-    const isWantedAgain =
-      trigger === "regenerate-message" && first.isRepeat && (await thread.run(first.runId)).status === "ended";
-    return stream(request, thread, isWantedAgain ? await thread.send({ ...sent, key: undefined }) : first);
+    let placed = await thread.send(sent);
+    // Clients also regenerate after a broken connection, so a run that is under way or has acted is only read again.
+    for (let tries = 1; trigger === "regenerate-message" && placed.isRepeat && tries <= MAX_REGENERATIONS; tries++) {
+      if ((await thread.run(placed.runId)).status !== "ended" || (await thread.hasActed(placed))) break;
+      placed = await thread.send({ ...sent, key: `${sent.key}/${tries}` });
+    }
+    return stream(request, thread, placed);
   },
 });
 

@@ -37,7 +37,7 @@ export async function conversationOf(
 ): Promise<Conversation> {
   const query = <Row>(text: string, ...values: unknown[]) => tenant.transaction((tx) => tx.query<Row>(text, values));
   const named = threadIn(headers);
-  const given = headers["idempotency-key"];
+  const given = headers["idempotency-key"] || undefined;
   const isRetry = given !== undefined || Number(headers["x-stainless-retry-count"]) > 0;
   const owner = [chat.user, agent, named];
   const said: Said[] = sent ? [...earlier, { role: "user", text: sent.text }] : earlier;

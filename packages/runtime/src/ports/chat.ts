@@ -40,6 +40,8 @@ export interface Thread {
   after(waitIds: string[]): Promise<Placed | undefined>;
   /** The user's last message to the newest open run; or with none open, to the newest run. */
   latest(): Promise<(Placed & { isOpen: boolean }) | undefined>;
+  /** Whether the run has made a call with an effect, from there on. */
+  hasActed(from: Placed): Promise<boolean>;
   run(id: string): Promise<Run>;
   /** Those of its latest runs. */
   messages(): Promise<Message[]>;

@@ -1,6 +1,6 @@
-import { userId } from "@arreio/contract";
+import { MAX_MESSAGE_CHARS, userId } from "@arreio/contract";
 import { claimedHistory, type Said } from "@arreio/core";
-import type { Chat } from "@arreio/runtime";
+import { type Chat, invalidField } from "@arreio/runtime";
 import type { SessionRow } from "@arreio/store";
 import { v7 } from "uuid";
 import type { Services } from "../../services.ts";
@@ -25,6 +25,11 @@ export function chatOf(services: Services, caller: Caller): Chat {
 
   function opening(agent: string, earlier: Said[]) {
     if (earlier.length === 0) return undefined;
+    if (earlier.reduce((chars, { text }) => chars + text.length, 0) > MAX_MESSAGE_CHARS)
+      throw invalidField(
+        "messages",
+        `must have at most ${MAX_MESSAGE_CHARS} characters before the last, in a new session`,
+      );
     const runId = v7();
     const history = claimedHistory(earlier, tenant.config.agents.get(agent)?.guardrails.input ?? [], runId);
     return { type: "session.forked", runId, seq: 1, at: Date.now(), ...history } as const;

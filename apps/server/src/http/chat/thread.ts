@@ -2,6 +2,7 @@ import { callResult, decision, newRun } from "@arreio/contract";
 import {
   AlreadySettled,
   fitTransfer,
+  invalid,
   MAX_OPEN_RUNS,
   NotAwaited,
   Refusal,
@@ -11,6 +12,7 @@ import {
   waitingIn,
 } from "@arreio/runtime";
 import type { SessionRow } from "@arreio/store";
+import { parseFields } from "../../issues.ts";
 import type { Services } from "../../services.ts";
 import { files } from "../../sources.ts";
 import { type Caller, deciderOf } from "../access.ts";
@@ -27,7 +29,11 @@ const RECENT_RUNS = MAX_OPEN_RUNS;
 
 /** Needs none of its files to be kept yet. */
 export function checked({ text, tier, files }: Sent) {
-  return parseOrRefuse(newRun, { input: text, tier, attachments: files?.map(() => "") });
+  const parsed = parseFields(newRun, { input: text, tier, attachments: files?.map(() => "") });
+  if (!parsed.problems) return parsed.data;
+  throw invalid(
+    parsed.problems.map(({ path, message }) => ({ path: path[0] === "input" ? "message" : "files", message })),
+  );
 }
 
 export function threadOf(services: Services, caller: Caller, row: SessionRow): Thread {
@@ -106,6 +112,11 @@ export function threadOf(services: Services, caller: Caller, row: SessionRow): T
       const family = [run.id, ...children.map(({ runId }) => runId)];
       const answer = inputs.findLast((input) => "answers" in input && input.answers && family.includes(input.runId));
       return { runId: run.id, seq: answer?.seq ?? run.firstSeq, isOpen: run.status !== "ended" };
+    },
+
+    async hasActed({ runId, seq }) {
+      const calls = await store.runs.lastEvents(tenant, id, { types: ["call.started"], seq, limit: RECENT_EVENTS });
+      return calls.length === RECENT_EVENTS || calls.some((call) => call.runId === runId && call.effect !== "read");
     },
 
     run: async (runId) => presentRun(await ownedRun(services, caller, runId), caller),
