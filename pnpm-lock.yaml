@@ -124,6 +124,9 @@ importers:
       '@arreio/egress':
         specifier: workspace:*
         version: link:../../packages/egress
+      '@arreio/evals':
+        specifier: workspace:*
+        version: link:../../packages/evals
       '@arreio/files':
         specifier: workspace:*
         version: link:../../packages/files
@@ -160,12 +163,18 @@ importers:
       '@arreio/store':
         specifier: workspace:*
         version: link:../../packages/store
+      '@arreio/telemetry':
+        specifier: workspace:*
+        version: link:../../packages/telemetry
       '@arreio/testkit':
         specifier: workspace:*
         version: link:../../packages/testkit
       '@arreio/tools':
         specifier: workspace:*
         version: link:../../packages/tools
+      '@arreio/usage':
+        specifier: workspace:*
+        version: link:../../packages/usage
       '@arreio/webhooks':
         specifier: workspace:*
         version: link:../../packages/webhooks
@@ -368,6 +377,21 @@ importers:
       undici:
         specifier: ^7.30.5
         version: 7.30.5
+
+  packages/evals:
+    dependencies:
+      '@arreio/contract':
+        specifier: workspace:*
+        version: link:../contract
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   packages/files:
     dependencies:
@@ -691,6 +715,21 @@ importers:
         specifier: ^8.15.0
         version: 8.23.1
 
+  packages/telemetry:
+    dependencies:
+      '@arreio/contract':
+        specifier: workspace:*
+        version: link:../contract
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/testkit:
     dependencies:
       '@electric-sql/pglite':
@@ -733,6 +772,21 @@ importers:
       '@types/js-yaml':
         specifier: ^4.0.9
         version: 4.0.9
+
+  packages/usage:
+    dependencies:
+      '@arreio/contract':
+        specifier: workspace:*
+        version: link:../contract
+      '@arreio/core':
+        specifier: workspace:*
+        version: link:../core
+      '@arreio/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   packages/webhooks:
     dependencies:

@@ -1,5 +1,6 @@
 import { artifacts } from "@arreio/artifacts";
 import { channels as messaging } from "@arreio/channels";
+import { evals } from "@arreio/evals";
 import { files } from "@arreio/files";
 import { knowledge } from "@arreio/knowledge";
 import { mcp } from "@arreio/mcp";
@@ -11,6 +12,7 @@ import { schedules } from "@arreio/schedules";
 import { skills } from "@arreio/skills";
 import { sql } from "@arreio/sql";
 import { tools } from "@arreio/tools";
+import { usage } from "@arreio/usage";
 import { webhooks } from "@arreio/webhooks";
 import { retention } from "./privacy/retention.ts";
 import { identityProviders } from "./sign-in/config.ts";
@@ -30,6 +32,8 @@ export const capabilities: Capability[] = [
   webhooks,
   messaging,
   protocols,
+  evals,
+  usage,
   retention,
   identityProviders,
 ];

@@ -80,6 +80,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     configs,
     runners,
     http: guarded,
+    modelPorts,
     directory,
     runtime,
     tasks: new Tasks({ store, directory, runtime, followers, rateLimit, http: guarded, clock: systemClock }),

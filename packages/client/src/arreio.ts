@@ -2,6 +2,7 @@ import type * as api from "@arreio/contract";
 import { artifacts } from "./artifacts.ts";
 import { connections } from "./connections.ts";
 import { deliveries } from "./deliveries.ts";
+import { evals } from "./evals.ts";
 import { files } from "./files.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
@@ -11,9 +12,10 @@ import { overSse } from "./sse.ts";
 import type { FollowOptions, StreamOptions } from "./stream.ts";
 import { createTicket } from "./tickets.ts";
 import { type ArreioOptions, type CallOptions, type PostOptions, path, Transport } from "./transport.ts";
+import { usage } from "./usage.ts";
 
 type SessionQuery = PageQuery & { agent?: string; user?: string; externalId?: string; status?: api.Session["status"] };
-type RunQuery = PageQuery & { status?: api.Run["status"] };
+type RunQuery = PageQuery & api.RunFilter;
 type ApprovalQuery = PageQuery & Partial<Pick<api.Approval, "status" | "kind" | "sessionId">>;
 type ApplyOptions = CallOptions & { ifVersion?: number };
 
@@ -164,6 +166,10 @@ export class Arreio {
     get: (id: string, options?: CallOptions) => this.#get<api.Run>(path`/runs/${id}`, options),
     events: (id: string, query?: PageQuery, options?: CallOptions) =>
       this.#list<api.ListedEvent>(path`/runs/${id}/events`, query, options),
+    trace: (id: string, options?: CallOptions) => this.#get<api.Trace>(path`/runs/${id}/trace`, options),
+    /** The request that the model saw at a step, rebuilt from the journal. */
+    request: (id: string, step: number, query?: { attempt?: number }, options?: CallOptions) =>
+      this.#transport.json<api.StepRequest>("GET", path`/runs/${id}/steps/${step}/request`, { ...options, query }),
     /** Gives a call of a client tool its result. A stream's `tools` do this for you. */
     report: (id: string, body: api.CallResult, options?: PostOptions) =>
       this.#send<void>("POST", path`/runs/${id}/results`, body, options),
@@ -177,6 +183,13 @@ export class Arreio {
       this.#send<api.Run>("POST", path`/runs/${id}/undo`, body, options),
   };
 
+  /** One page of a replay. Pass its `nextCursor` as `cursor` for the next. */
+  replay(body: api.NewReplay = {}, options?: CallOptions): Promise<api.Replay> {
+    return this.#send("POST", "/replay", body, options);
+  }
+
+  readonly evals = evals(() => this.#transport);
+  readonly usage = usage(() => this.#transport);
   readonly artifacts = artifacts(() => this.#transport);
   readonly files = files(() => this.#transport);
   readonly connections = connections(() => this.#transport);

@@ -122,6 +122,8 @@ interface Bodies {
     parent?: Parent;
     /** The tool that a flow run carries out, and its arguments. */
     flow?: { tool: string; input: JsonObject };
+    /** The W3C trace context that the request for this run, or for its root, came with. */
+    traceparent?: string;
   };
   /** A message that joins a run: at its next step, or as the answer to the call `answers`. */
   "input.added": Redacted & { text: string; attachments?: Attachment[]; answers?: string };

@@ -22,6 +22,8 @@ export interface Run {
   tier?: Tier;
   undo?: Event<"input.received">["undo"];
   parent?: Parent;
+  receivedAt: number;
+  traceparent?: string;
   /** A flow's tool and arguments, the step that it has come to, and the results that it has kept. */
   flow?: { tool: string; input: JsonObject; path?: string; kept: JsonObject };
   status: RunStatus;
@@ -102,6 +104,7 @@ export function newRun({
   undo,
   parent,
   flow,
+  traceparent,
   at,
 }: Event<"input.received">): Run {
   return {
@@ -116,6 +119,8 @@ export function newRun({
     tier,
     undo,
     parent,
+    receivedAt: at,
+    traceparent,
     flow: flow && { ...flow, kept: {} },
     status: "queued",
     tools: [],

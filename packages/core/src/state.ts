@@ -7,7 +7,7 @@ import { foldRun, newRun, type Run, type RunEvent } from "./run.ts";
 import { foldSession, isSessionEvent, NEW_SESSION, type Session } from "./session.ts";
 
 /** Stored with each snapshot. Raise it whenever the same events fold to a different state, and old ones are ignored. */
-export const STATE_VERSION = 3;
+export const STATE_VERSION = 4;
 
 export interface State {
   /** How many events have been folded. */

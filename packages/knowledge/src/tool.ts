@@ -49,6 +49,7 @@ type Spec = z.infer<typeof schema>;
 export const searchTool: ToolType<Spec> = {
   type: "search",
   schema,
+  contained: true,
 
   *problems({ collection, input, bind }, document) {
     const collections = Object.keys((document as { [SECTION]?: object })[SECTION] ?? {});

@@ -7,7 +7,7 @@ import { decideMemory } from "./memories/write.ts";
 import { personalData } from "./personal-data.ts";
 import { checksSection } from "./rules/checks.ts";
 import { guidance, rulesSection } from "./rules/config.ts";
-import { feedbackRoutes } from "./rules/feedback.ts";
+import { feedbackRoutes, ratings } from "./rules/feedback.ts";
 import { ruleRoutes } from "./rules/routes.ts";
 import { decideRule } from "./rules/write.ts";
 
@@ -19,4 +19,5 @@ export const memory: Capability = {
   guidance,
   proposals: { memory: decideMemory, rule: decideRule },
   personalData,
+  ratings,
 };

@@ -11,7 +11,7 @@ import {
   undoneKey,
 } from "@arreio/core";
 import type { Clock } from "./ports/clock.ts";
-import type { Write } from "./ports/journal.ts";
+import type { Moment, Write } from "./ports/journal.ts";
 import type { Ledger } from "./ports/ledger.ts";
 
 /** Events on their way to one commit, and the state that they lead to. */
@@ -20,6 +20,7 @@ export class Batch {
   readonly now: number;
   readonly newId: () => string;
   readonly events: Event[] = [];
+  readonly moments: Moment[] = [];
   /** The runs whose status has changed, as they now stand. */
   readonly runs = new Map<string, Run>();
 
@@ -65,6 +66,7 @@ export class Batch {
       if (before) this.#noteCharge(event, before);
       this.state = fold(this.state, event);
       this.events.push(event);
+      this.moments.push({ event, run: before });
       const after = findRun(this.state, event.runId);
       const hasChanged = after?.status !== before?.status || event.type === "run.waiting";
       if (after && (hasChanged || this.runs.has(after.id))) this.runs.set(after.id, after);

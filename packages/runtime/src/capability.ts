@@ -1,5 +1,6 @@
 import type { Attachment, JsonObject, ProposalKind } from "@arreio/core";
 import type { Channels } from "./ports/channels.ts";
+import type { Past } from "./ports/past.ts";
 import type { Sources, Turn } from "./ports/sources.ts";
 import type { Cutoffs, FileText, StoredFiles, TenantAccess, TenantTransaction, Transfer } from "./ports/tenant.ts";
 import type { ProtocolRoute } from "./routes/protocol.ts";
@@ -30,6 +31,8 @@ export interface Capability {
     Record<ProposalKind, (tx: TenantTransaction, subjectId: string, decided: Decided) => Promise<void>>
   >;
   personalData?: PersonalData;
+  /** One capability at most has this. */
+  ratings?(tenant: TenantAccess, runIds: string[]): ReturnType<Past["ratings"]>;
 }
 
 export interface Decided {

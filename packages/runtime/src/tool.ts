@@ -129,6 +129,8 @@ export interface ToolType<Spec extends ToolSpec = ToolSpec, Settings = unknown> 
   problems?(spec: Spec, document: ConfigDocument): Iterable<ConfigProblem>;
   /** Reads the operator's settings from the environment. One that is empty is left out. */
   settings?: z.ZodType<Settings>;
+  /** It writes nothing, and reaches only the tenant's own tables and providers. So an eval may really run it. */
+  contained?: true;
   /** Left out for a type that the harness carries out itself. */
   start?(host: ToolHost<Settings>): ToolRunner<Spec>;
 }
@@ -136,6 +138,7 @@ export interface ToolType<Spec extends ToolSpec = ToolSpec, Settings = unknown> 
 /** A tool that every tenant has. An agent gets it only by naming it. */
 export interface BuiltIn
   extends Pick<ToolSpec, "description" | "effect" | "input">,
-    Partial<Pick<ToolSpec, "idempotent" | "resultTokens">> {
+    Partial<Pick<ToolSpec, "idempotent" | "resultTokens">>,
+    Pick<ToolType, "contained"> {
   run(call: ToolCall): Promise<ToolOutcome>;
 }

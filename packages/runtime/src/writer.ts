@@ -112,11 +112,11 @@ export class Writer {
     const { driving, result, receiptResult } = await decide(batch, head.driver);
     await batch.close();
 
-    const { state, policyTimer, audit } = batch;
+    const { state, moments, policyTimer, audit } = batch;
     const events = batch.events.map((event, index) => ({ ...event, seq: base.state.seq + 1 + index }));
     const snapshot = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0) ? JSON.stringify(state) : undefined;
     return {
-      write: { events, runs: [...batch.runs.values()], driving, snapshot, receiptResult, policyTimer, audit },
+      write: { events, moments, runs: [...batch.runs.values()], driving, snapshot, receiptResult, policyTimer, audit },
       result,
       snapshot: { state, chars: snapshot?.length ?? base.chars + charsOf(events) },
       staged,

@@ -18,6 +18,7 @@ export async function guidance({ config }: TenantAccess, agent: string): Promise
 export const loadSkill: BuiltIn = {
   description: "Gives the instructions of one of your skills, or one of the files that come with it.",
   effect: "read",
+  contained: true,
   resultTokens: RESULT_TOKENS,
   input: {
     type: "object",

@@ -7,6 +7,7 @@ import { Heartbeat } from "./jobs/heartbeat.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Approvals } from "./journal/approvals.ts";
 import { PostgresJournal } from "./journal/journal.ts";
+import { RunSearch } from "./journal/run-search.ts";
 import { Runs } from "./journal/runs.ts";
 import { Sessions } from "./journal/sessions.ts";
 import { Erasure } from "./privacy/erasure.ts";
@@ -56,6 +57,7 @@ export async function openStore({ databaseUrl, dataDir, migrationsDir, works, lo
       journal: new PostgresJournal(db, jobs),
       sessions: new Sessions(db),
       runs: new Runs(db),
+      runSearch: new RunSearch(db),
       approvals: new Approvals(db),
       proposals: new Proposals(changes),
       erasure: new Erasure(changes),

@@ -11,6 +11,7 @@ export const readResult: BuiltIn = {
   description:
     "Reads more of an earlier tool result that was shortened or cleared: a page of it, or what matches a query.",
   effect: "read",
+  contained: true,
   input: {
     type: "object",
     properties: {
@@ -38,6 +39,7 @@ export const searchTools: BuiltIn = {
   description:
     "Finds tools by what they do or by name, and loads them, so that you can call them from your next step on.",
   effect: "read",
+  contained: true,
   input: {
     type: "object",
     properties: { query: { type: "string", minLength: 1, description: "What you need to do, or the tools' names." } },

@@ -17,6 +17,7 @@ function wait(awaited: Extract<ToolOutcome, { type: "wait" }>["for"], field: str
 export const askUser: BuiltIn = {
   description: "Asks the user a question, and waits for their next message, which is the result.",
   effect: "read",
+  contained: true,
   input: {
     type: "object",
     properties: {
@@ -31,6 +32,7 @@ export const askUser: BuiltIn = {
 export const sleep: BuiltIn = {
   description: "Waits for a time, and then goes on. The user can keep chatting meanwhile.",
   effect: "read",
+  contained: true,
   input: { type: "object", properties: { duration: durationInput("How long to wait") }, required: ["duration"] },
   run: async ({ input }) => wait({ kind: "timer" }, "duration", input.duration),
 };
@@ -38,6 +40,7 @@ export const sleep: BuiltIn = {
 export const waitForSignal: BuiltIn = {
   description: "Waits until another system reports something, such as a payment. The result is what it reported.",
   effect: "read",
+  contained: true,
   input: {
     type: "object",
     properties: {

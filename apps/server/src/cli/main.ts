@@ -1,19 +1,18 @@
 #!/usr/bin/env node
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../root.ts";
+import { evalCommands } from "./eval/commands.ts";
+import { explainCommands } from "./explain/commands.ts";
+import { JSON_FLAG } from "./flags.ts";
 import { fail } from "./output.ts";
-
-const JSON_FLAG = ["--json", "report as JSON"] as const;
+import { usageCommands } from "./usage/commands.ts";
 
 // Each command loads its own code when it runs, so that none pays for the server unless it needs one.
 const program = new Command("arreio")
   .description("A multi-tenant agent harness server.")
   .version(VERSION)
   .configureOutput({ outputError: (message) => fail(new Error(message.replace(/^error: /, ""))) })
-  .addHelpText(
-    "after",
-    "\ntenant, apply, chat, approvals and rules call the server at ARREIO_URL, with the key in ARREIO_KEY.",
-  );
+  .addHelpText("after", "\nA command that calls a server finds it at ARREIO_URL, and uses the key in ARREIO_KEY.");
 
 program
   .command("dev")
@@ -184,6 +183,8 @@ rules
   .argument("[file]", "a config to add them to, in place of printing")
   .option(...JSON_FLAG)
   .action(async (file, options) => (await import("./rules.ts")).exportRules(file, options));
+
+for (const add of [explainCommands, evalCommands, usageCommands]) add(program);
 
 function parseJson(text: string): unknown {
   try {

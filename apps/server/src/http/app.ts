@@ -28,6 +28,7 @@ import { sessionRoutes } from "./routes/sessions.ts";
 import { signalRoutes } from "./routes/signals.ts";
 import { SocketAwareRequest, socketRoutes } from "./routes/socket.ts";
 import { tenantRoutes } from "./routes/tenants.ts";
+import { traceRoutes } from "./routes/traces.ts";
 import { turnRoutes } from "./routes/turns.ts";
 import { userRoutes } from "./routes/users.ts";
 
@@ -44,6 +45,7 @@ const V1_ROUTES = [
   conversationRoutes,
   runRoutes,
   turnRoutes,
+  traceRoutes,
   eventRoutes,
   approvalRoutes,
   signalRoutes,

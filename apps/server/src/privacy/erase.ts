@@ -22,7 +22,7 @@ export async function eraseUser(services: Services, caller: Caller, user: string
   const deadline = AbortSignal.timeout(STOP_WAIT_MS);
   // Those that have no driver go first, so that none starts when the one before it ends.
   for (const status of ["queued", "waiting", "running"] as const) {
-    const { rows } = await store.runs.list(tenant, { user, status }, { limit: MAX_CANCELLED });
+    const { rows } = await store.runs.list(tenant, { user, status }, {}, { limit: MAX_CANCELLED });
     await Promise.all(rows.map((run) => stop(services, caller, run, deadline)));
   }
   return store.erasure.erase(tenant, { user, subject, actor }, personalData);

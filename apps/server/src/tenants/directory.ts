@@ -121,7 +121,7 @@ export class Directory implements Rulebook {
     const tenant = await this.check(ref);
     const { config, flags, vars, secrets } = tenant;
     const isPresent = configVersion === undefined || configVersion === config.version;
-    const pinned = isPresent ? config : await this.#config(tenant, configVersion);
+    const pinned = isPresent ? config : await this.config(tenant, configVersion);
     return { config, pinned, flags, vars, secrets, tenant, user: await this.user(tenant, userId) };
   }
 
@@ -138,7 +138,7 @@ export class Directory implements Rulebook {
       else this.#log.error({ tenant: id, secret: name }, "A secret was sealed with another ARREIO_SECRET_KEY.");
     }
     const { uid, suspended, vars } = row;
-    const config = await this.#config(row, rules.configVersion);
+    const config = await this.config(row, rules.configVersion);
     const flags = new Map(rules.flags.map(({ name, flag }) => [name, flag]));
     return { ...this.#accessTo({ id, uid, suspended, vars, secrets, config }), stamp, flags };
   }
@@ -155,7 +155,7 @@ export class Directory implements Rulebook {
     }
   }
 
-  async #config(tenant: TenantRef, version: number): Promise<Config> {
+  async config(tenant: TenantRef, version: number): Promise<Config> {
     const cacheKey = `${tenant.uid}/${version}`;
     const config =
       this.#compiled.get(cacheKey) ??

@@ -13,7 +13,7 @@ export class Toolbox {
     const all = [...capabilities, own];
     this.types = new Map(all.flatMap(({ toolTypes = [] }) => toolTypes.map((type) => [type.type, type] as const)));
     this.builtIns = new Map(all.flatMap(({ builtIns = {} }) => Object.entries(builtIns)));
-    for (const [name, { run: _, ...spec }] of this.builtIns)
+    for (const [name, { run: _, contained: __, ...spec }] of this.builtIns)
       this.provided[name] = toolBase.parse({ type: BUILT_IN, ...spec });
     for (const [name, written] of all.flatMap(({ presets = {} }) => Object.entries(presets)))
       this.provided[name] = (this.types.get(`${written.type}`) as ToolType).schema.parse(written);

@@ -10,7 +10,8 @@ const DURATION = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/;
 export const CALL_SCOPE = ["input", "user", "session", "vars", "settings"];
 
 /** The name of anything in a config. It is also what every provider accepts as a tool's name. */
-export const name = z.string().regex(/^[a-zA-Z0-9][a-zA-Z0-9_-]{0,63}$/, {
+export const NAME = /^[a-zA-Z0-9][a-zA-Z0-9_-]{0,63}$/;
+export const name = z.string().regex(NAME, {
   error: "must be 1 to 64 letters, digits, _ or -, starting with a letter or digit",
 });
 

@@ -8,6 +8,7 @@ import {
   publicPage,
   route,
   systemClock,
+  type TenantAccess,
   type TenantTransaction,
   UUID,
 } from "@arreio/runtime";
@@ -32,6 +33,15 @@ export async function selectFeedback(tx: TenantTransaction, rest: string, params
     params,
   );
   return rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() }));
+}
+
+const RATED = `
+  select run_id as id, min(rating) as rating from feedback where run_id = any($1)
+  group by run_id having min(rating) = max(rating)`;
+
+export async function ratings(tenant: TenantAccess, runIds: string[]) {
+  const rows = await tenant.transaction((tx) => tx.query<Pick<Feedback, "id" | "rating">>(RATED, [runIds]));
+  return new Map(rows.map(({ id, rating }) => [id, rating]));
 }
 
 export const feedbackRoutes = [

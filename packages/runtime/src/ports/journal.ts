@@ -1,4 +1,4 @@
-import type { JournalEvent, Run, State } from "@arreio/core";
+import type { Event, JournalEvent, Run, State } from "@arreio/core";
 import type { Ledger, Signal, Waiter } from "./ledger.ts";
 
 /** `uid` tells a tenant from an earlier, deleted one of the same id. */
@@ -37,9 +37,14 @@ export type Driving =
   /** Has the driver read the journal soon, even if it misses the notice on the bus. */
   | { type: "nudge" };
 
+/** An event, and its run as that stood just before it. A run's first event has none, nor has one of the session's. */
+export type Moment = { event: Event; run: Run | undefined };
+
 /** Each `run.waiting` among its events also leaves a timer: a job that is due at its `until`. */
 export interface Write {
   events: JournalEvent[];
+  /** One for each event. */
+  moments?: Moment[];
   /** The runs whose status these events changed, as they now stand. */
   runs: Run[];
   driving: Driving;

@@ -1,7 +1,8 @@
-import type { JsonObject, User } from "@arreio/core";
+import type { Config, JsonObject, User } from "@arreio/core";
 import type { z } from "zod";
 import type { Http } from "../ports/http.ts";
 import type { Receipt } from "../ports/journal.ts";
+import type { Past, Stage } from "../ports/past.ts";
 import type { TenantAccess, Transfer } from "../ports/tenant.ts";
 import type { Reading } from "../tool.ts";
 
@@ -44,6 +45,9 @@ export interface RouteRequest<Params, Query, Body> {
    * Refuses with 403 for a caller with no user, and 429 past the user's rate.
    */
   read(session: { id: string; agent: string }, tool: string, input: JsonObject): Promise<Reading>;
+  /** These two reach all of the tenant, and refuse with 403 unless the caller is an admin. */
+  past(): Past;
+  stage(config: Config): Stage;
 }
 
 /** A capability's route, under /v1. To refuse, `handle` throws a `Refusal`. */

@@ -1,5 +1,5 @@
 import type { PublicEvent } from "@arreio/contract";
-import { type JournalEvent, problemOf, REQUESTER, shownText } from "@arreio/core";
+import { type Event, type JournalEvent, problemOf, REQUESTER, shownText } from "@arreio/core";
 
 /** Whoever opens a consent link connects their own account to the run's user, so a decider never gets one. */
 export function withoutLinks<Wait extends { url?: string }>(waits: Wait[]): Omit<Wait, "url">[] {
@@ -7,7 +7,7 @@ export function withoutLinks<Wait extends { url?: string }>(waits: Wait[]): Omit
 }
 
 /** A run whose child is at work has not started to wait, as far as its client is concerned. */
-export function isWaitingOutside(event: JournalEvent): boolean {
+export function isWaitingOutside(event: Event): boolean {
   return event.type === "run.waiting" && event.for.some(({ kind }) => kind !== "run");
 }
 

@@ -147,6 +147,7 @@ export const runs = pgTable("runs", {
   createdAt: time("created_at").notNull(),
   endedAt: time("ended_at"),
   parentId: uuid("parent_id"),
+  tools: text("tools").array().notNull(),
 });
 
 export const approvals = pgTable("approvals", {

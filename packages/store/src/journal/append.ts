@@ -1,4 +1,12 @@
-import { foldSession, isSessionEvent, type JournalEvent, NEW_SESSION, type Run, type SessionEvent } from "@arreio/core";
+import {
+  foldSession,
+  isSessionEvent,
+  type JournalEvent,
+  NAME,
+  NEW_SESSION,
+  type Run,
+  type SessionEvent,
+} from "@arreio/core";
 import type { Write } from "@arreio/runtime";
 import type { Connection } from "../database/backend.ts";
 import { toRows } from "./event-rows.ts";
@@ -7,11 +15,11 @@ import { toRows } from "./event-rows.ts";
 const INSERT_EVENTS = "insert into events (session_id, run_id, at, seq, version, type, body) values";
 const INSERT_RUN = `
   insert into runs (id, status, stop_reason, last_seq, input_tokens, output_tokens, cache_read_tokens,
-    cache_write_tokens, cost_usd, ended_at, session_id, kind, first_seq, created_at, parent_id)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`;
+    cache_write_tokens, cost_usd, ended_at, tools, session_id, kind, first_seq, created_at, parent_id)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`;
 const UPDATE_RUN = `
   update runs set status = $2, stop_reason = $3, last_seq = $4, input_tokens = $5, output_tokens = $6,
-    cache_read_tokens = $7, cache_write_tokens = $8, cost_usd = $9, ended_at = $10
+    cache_read_tokens = $7, cache_write_tokens = $8, cost_usd = $9, ended_at = $10, tools = $11
   where id = $1`;
 const INSERT_APPROVAL = `
   insert into approvals (id, session_id, call_id, kind, user_id, tool, deciders, requested_seq, status)
@@ -79,8 +87,10 @@ function indexSession(connection: Connection, sessionId: string, event: SessionE
   }
 }
 
-function runValues({ id, status, stopReason, usage, costUsd }: Run, last: JournalEvent): unknown[] {
+function runValues({ id, status, stopReason, usage, costUsd, made, calls }: Run, last: JournalEvent): unknown[] {
   const tokens = [usage.inputTokens, usage.outputTokens, usage.cacheReadTokens, usage.cacheWriteTokens];
   const endedAt = status === "ended" ? new Date(last.at).toISOString() : null;
-  return [id, status, stopReason ?? null, last.seq, ...tokens, costUsd, endedAt];
+  // A model can ask for a tool by any text.
+  const tools = [...new Set([...made, ...calls].map(({ tool }) => tool))].filter((tool) => NAME.test(tool));
+  return [id, status, stopReason ?? null, last.seq, ...tokens, costUsd, endedAt, tools];
 }

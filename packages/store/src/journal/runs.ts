@@ -1,9 +1,11 @@
-import { type Event, type EventType, type Message, messagesByRun, type RunStatus, SPOKEN } from "@arreio/core";
+import type { RunFilter } from "@arreio/contract";
+import { type Event, type EventType, type Message, messagesByRun, SPOKEN } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type TenantRef } from "@arreio/runtime";
 import { and, between, desc, eq, getTableColumns, gte, inArray, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import type { Database, Transaction } from "../database/database.ts";
 import { events, runs, sessions } from "../database/tables.ts";
 import { eventsAt, fromRows } from "./event-rows.ts";
+import { matchingRuns } from "./run-search.ts";
 import { matching, type SessionFilter } from "./sessions.ts";
 
 const MAX_SEQ = 2 ** 31 - 1;
@@ -30,14 +32,10 @@ export class Runs {
   }
 
   /** Newest first. */
-  async list(
-    tenant: TenantRef,
-    filter: SessionFilter & { status?: RunStatus },
-    page: PageRequest,
-  ): Promise<Page<RunRow>> {
+  async list(tenant: TenantRef, filter: RunFilter, visible: SessionFilter, page: PageRequest): Promise<Page<RunRow>> {
     const where = and(
-      matching(filter),
-      filter.status && eq(runs.status, filter.status),
+      matchingRuns(filter),
+      matching(visible),
       page.after === undefined ? undefined : lt(runs.id, page.after),
     );
     return pageOf(await this.#select(tenant, where, desc(runs.id), page.limit + 1), page, ({ id }) => id);

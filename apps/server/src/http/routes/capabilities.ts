@@ -1,7 +1,8 @@
 import type { Route, Transfer } from "@arreio/runtime";
 import { capabilities } from "../../capabilities.ts";
+import { pastOf, stageOf } from "../../past.ts";
 import type { Services } from "../../services.ts";
-import type { App } from "../access.ts";
+import { type App, type Caller, requireAccess } from "../access.ts";
 import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { ownedRun } from "../owned.ts";
@@ -24,6 +25,11 @@ export function capabilityRoutes(app: App, services: Services): void {
     // In a scope of its own, so that no other route takes a form.
     else app.register(async (scope: App) => serve(parseUploads(scope, transfer.maxBytes), services, route));
   }
+}
+
+function wholeTenant(caller: Caller): Caller["tenant"] {
+  requireAccess(caller, "admin");
+  return caller.tenant;
 }
 
 function serve(app: App, services: Services, route: Route): void {
@@ -56,6 +62,8 @@ function serve(app: App, services: Services, route: Route): void {
         once: onceFor(request, upload && (() => fingerprint(upload))),
         ownedRun: (id) => ownedRun(services, caller, id),
         read: readerFor(services, caller, signal),
+        past: () => pastOf(services, wholeTenant(caller)),
+        stage: (config) => stageOf(services, wholeTenant(caller), config),
       });
       return downloads ? sendDownload(reply, answer as Transfer) : reply.code(status).send(answer);
     },

@@ -1,7 +1,5 @@
-import { callClaim, callResult, page, pageQuery, run } from "@arreio/contract";
-import { RUN_STATUSES } from "@arreio/core";
+import { callClaim, callResult, page, pageQuery, run, runFilter } from "@arreio/contract";
 import { NUMBER, pageOf, pageRequest, publicPage, UUID, View } from "@arreio/runtime";
-import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, visibleTo } from "../access.ts";
 import { idempotencyKey, onceFor } from "../idempotency.ts";
@@ -41,15 +39,13 @@ export function runRoutes(app: App, services: Services): void {
     },
   );
 
-  const querystring = pageQuery.extend({ status: z.enum(RUN_STATUSES).optional() });
+  const querystring = pageQuery.extend(runFilter.shape);
   app.get(
     "/runs",
     { config, schema: { tags, summary: "List runs, newest first", querystring, response: { 200: page(run) } } },
     async ({ caller, query }) => {
-      const filter = { status: query.status, ...visibleTo(caller) };
-      return publicPage(await store.runs.list(caller.tenant, filter, pageRequest(query, UUID)), (row) =>
-        presentRun(row, caller),
-      );
+      const found = await store.runs.list(caller.tenant, query, visibleTo(caller), pageRequest(query, UUID));
+      return publicPage(found, (row) => presentRun(row, caller));
     },
   );
 

@@ -1,0 +1,1 @@
+export const JSON_FLAG = ["--json", "report as JSON"] as const;

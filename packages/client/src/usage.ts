@@ -1,0 +1,5 @@
+import type { Transport } from "./transport.ts";
+
+export function usage(_transport: () => Transport) {
+  return {};
+}

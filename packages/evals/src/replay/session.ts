@@ -1,0 +1,73 @@
+import type { Replay } from "@arreio/contract";
+import { type Config, type Event, findRun, isUntrusted, type JsonObject, rebuild, withMembers } from "@arreio/core";
+import type { Past } from "@arreio/runtime";
+import { differ, firstVerdict, judge, type PastCall } from "./judge.ts";
+
+export type Findings = Pick<Replay, "runs" | "requests" | "mismatches" | "calls" | "changes">;
+
+export interface Replaying {
+  past: Past;
+  vars: JsonObject;
+  candidate: Config | undefined;
+  /** It grows with each session. */
+  findings: Findings;
+}
+
+/** Goes through a session's journal once, for `runIds` and the runs below them. */
+export async function replaySession(replaying: Replaying, sessionId: string, runIds: string[]): Promise<void> {
+  const { past, candidate, findings } = replaying;
+  const wanted = new Set(runIds);
+  let isNewlyUntrusted = false;
+
+  for await (const [event, state] of past.relive(sessionId)) {
+    if (event.type === "input.received" && event.parent && wanted.has(event.parent.runId)) wanted.add(event.runId);
+    const run = findRun(state, event.runId);
+    if (run?.start && wanted.has(run.id)) {
+      const pinned = await past.config(run.start.configVersion);
+      if (event.type === "step.started") {
+        const { problem } = rebuild(pinned, state, event);
+        findings.requests++;
+        if (problem) findings.mismatches.push({ ...about(sessionId, event), step: event.step, problem });
+      }
+      const call = candidate && firstVerdict(event, run, state.history.untrusted);
+      if (call) await judgeAgain(replaying, { sessionId, event, pinned, candidate, isNewlyUntrusted }, call);
+    }
+    if (candidate && (event.type === "call.finished" || event.type === "call.nested"))
+      isNewlyUntrusted ||= isUntrusted(event.tool, withMembers(candidate, run?.members));
+  }
+  findings.runs += wanted.size;
+}
+
+type Place = { sessionId: string; event: Event; pinned: Config; candidate: Config; isNewlyUntrusted: boolean };
+
+/**
+ * Attributes, flags and variables are in no journal, so the present ones stand in. What they alone would change is left
+ * out: a call is listed only if its own config, given the same facts, says something else than the candidate does.
+ */
+async function judgeAgain({ past, vars, findings }: Replaying, place: Place, pastCall: PastCall): Promise<void> {
+  const { sessionId, event, pinned, candidate, isNewlyUntrusted } = place;
+  const { run, call, recorded, circumstances } = pastCall;
+  const { roles: own, attributes } = await past.user(run.user);
+  const then = run.start?.roles ?? [];
+  const followsDefaults = !own && `${then}` === `${pinned.defaultRoles}`;
+  const facts = (roles: string[]) => ({
+    flags: past.flags,
+    vars,
+    user: { id: run.user, roles, attributes },
+    session: { id: sessionId, agent: run.agent },
+    now: event.at,
+  });
+
+  const tightened = { ...circumstances, untrusted: circumstances.untrusted || isNewlyUntrusted };
+  const roles = followsDefaults ? candidate.defaultRoles : then;
+  const after = judge({ ...pastCall, circumstances: tightened }, candidate, pinned, facts(roles));
+  findings.calls++;
+  if (!differ(after, recorded) || !differ(after, judge(pastCall, pinned, pinned, facts(then)))) return;
+  const { id: callId, tool, input } = call;
+  const who = { user: run.user, agent: run.agent };
+  findings.changes.push({ ...about(sessionId, event), callId, ...who, tool, input, before: recorded, after });
+}
+
+function about(sessionId: string, { runId, at }: Event) {
+  return { runId, sessionId, at: new Date(at).toISOString() };
+}

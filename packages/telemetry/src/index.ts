@@ -1,0 +1,3 @@
+import type { Capability } from "@arreio/runtime";
+
+export const telemetry: Capability = {};
