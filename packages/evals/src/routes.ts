@@ -16,6 +16,7 @@ import {
   pageOf,
   pageRequest,
   publicPage,
+  Refusal,
   type RouteRequest,
   route,
   systemClock,
@@ -98,7 +99,7 @@ export const evalRoutes = [
         claimed &&
         (await score(request, plan, claimed).catch(async (error) => {
           await tenant.transaction((tx) => table.releaseTrial(tx, id, claimed));
-          throw error;
+          throw request.signal.aborted ? new Refusal(408, "bad_request", "The client hung up.") : error;
         }));
       const [head] = await tenant.transaction((tx) => {
         if (claimed && result) table.settleTrial(tx, id, claimed.number, result);

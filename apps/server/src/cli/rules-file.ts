@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RuleExport } from "@arreio/client";
 import { isJsonObject } from "@arreio/core";
-import { isMap, isNode, isPair, isSeq, parseDocument, type Range, type YAMLMap, type YAMLSeq } from "yaml";
+import { isMap, isSeq, parseDocument } from "yaml";
 import { readDocument } from "../config/document.ts";
+import { append, editable } from "./yaml-text.ts";
 
 /** A config's text with the rules that it lacks. `missing` has the agents that it does not define. */
 export function withRules(bytes: Buffer, exported: RuleExport): { text: string; added: number; missing: string[] } {
   // A copy in which agents that share an anchor share no object.
   const wanted = JSON.parse(JSON.stringify(readDocument(bytes).value));
-  const before = bytes.toString();
-  const bom = before.startsWith("\ufeff") ? "\ufeff" : "";
-  let source = before.slice(bom.length).replaceAll("\r\n", "\n");
+  const file = editable(bytes);
+  let { source } = file;
   const isJson = /^\s*\{\s*"/.test(source);
 
   const agents = new Map(Object.entries(isJsonObject(wanted.agents) ? wanted.agents : {}));
@@ -36,7 +36,7 @@ export function withRules(bytes: Buffer, exported: RuleExport): { text: string; 
       "The rules cannot be added to just their agents, as happens with anchors. Leave the file out, and paste what is printed.",
     );
   }
-  return { text: bom + (before.includes("\r\n") ? source.replaceAll("\n", "\r\n") : source), added, missing };
+  return { text: file.restore(source), added, missing };
 }
 
 /** Only inserts, since printing the document again would restyle the rest. `written` may come from a merge key. */
@@ -53,20 +53,4 @@ function addToYaml(source: string, name: string, written: unknown[], lacking: st
   const items = quoted([...written, ...lacking]);
   const key = agent.flow ? [`rules: [${items.join(", ")}]`] : ["rules:", ...items.map((item) => `  - ${item}`)];
   return append(source, agent, key);
-}
-
-/** `parts` are the entries of a collection in brackets, and the lines of any other. */
-function append(source: string, { flow, items, range }: YAMLMap | YAMLSeq, parts: string[]): string {
-  const [start, end] = range as Range;
-  const insert = (at: number, text: string) => source.slice(0, at) + text + source.slice(at);
-  if (flow) {
-    const last = items.at(-1);
-    const node = isPair(last) ? (last.value ?? last.key) : last;
-    return isNode(node)
-      ? insert((node.range as Range)[1], `, ${parts.join(", ")}`)
-      : insert(start + 1, parts.join(", "));
-  }
-  const indent = " ".repeat(start - source.lastIndexOf("\n", start) - 1);
-  const lines = parts.map((line) => `${indent}${line}\n`).join("");
-  return insert(end, source[end - 1] === "\n" ? lines : `\n${lines}`);
 }

@@ -24,7 +24,7 @@ export interface Document {
 }
 
 /** Reads YAML, and so JSON too. */
-export function readDocument(bytes: Uint8Array): Document {
+export function readDocument(bytes: Uint8Array, expected = "keys such as agents, tools and roles"): Document {
   if (bytes.length > MAX_CONFIG_BYTES) throw invalid(`is larger than the limit of ${MAX_CONFIG_BYTES} bytes`);
   const lineCounter = new LineCounter();
   const text = attempt(
@@ -38,7 +38,7 @@ export function readDocument(bytes: Uint8Array): Document {
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) throw invalid(`is not valid YAML or JSON: ${fault.message}`, lineCounter.linePos(fault.pos[0]).line);
   const value: unknown = attempt(() => document.toJS());
-  if (!isJsonObject(value)) throw invalid("must be a mapping, with keys such as agents, tools and roles");
+  if (!isJsonObject(value)) throw invalid(`must be a mapping, with ${expected}`);
   if (nestsTooDeep(value)) throw invalid(`nests deeper than ${MAX_JSON_DEPTH} levels`);
 
   const json = JSON.stringify(value);

@@ -4,6 +4,7 @@ import { Arreio } from "@arreio/client";
 import { startModelServer, until } from "@arreio/testkit";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { EXAMPLE, refusal, workplace } from "./bin.ts";
+import { expectAllToRebuild } from "./recorded.ts";
 
 const ANSWER = /Order 1042 \(Leather bridle\) is shipped/;
 const { cwd, arreio, shell, startShell, write, listening } = workplace();
@@ -155,6 +156,10 @@ describe("the examples, with no model set", () => {
     ]);
     expect((await chat.done).code).toBe(1);
   }, 180_000);
+
+  test.each(["support", "analyst", "invoicing"])("all that the model was sent in %s is rebuilt", async (tenant) => {
+    console.log(tenant, await expectAllToRebuild(dev, tenant));
+  });
 
   test("a second process on the data folder is refused", async () => {
     expect(await arreio(["dev"])).toEqual(refusal(/data folder .* is in use/));

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Arreio } from "@arreio/client";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { workplace } from "./bin.ts";
+import { expectAllToRebuild } from "./recorded.ts";
 
 const README = readFileSync(new URL("../../../../examples/realty/README.md", import.meta.url), "utf8");
 const [phone, ...steps] = [...README.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
@@ -64,6 +65,10 @@ test("the example does what its README says", async () => {
     .toMatch(/session\.closed desistiu.*session\.escalated/s);
   expect(dev.stderr).toBe("");
 }, 240_000);
+
+test("all that the model was sent is rebuilt", async () => {
+  console.log("realty", await expectAllToRebuild(dev, "realty"));
+});
 
 test("after a restart, the stand-ins are found on their new ports", async () => {
   const [escalated] = (await admin().sessions.list({ status: "escalated" })).data;
