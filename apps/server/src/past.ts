@@ -57,7 +57,7 @@ export function stageOf({ modelPorts, runners, http, log }: Services, real: Tena
   };
   return {
     ...ports,
-    log,
+    log: log.child({ eval: true }),
     tenant,
     guidance: sources.guidance,
     contained(tool) {

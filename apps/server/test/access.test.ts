@@ -13,6 +13,8 @@ const SIGNED = /^\/v1\/(callbacks|pages|hooks)\//;
 const OPEN_ROUTES = ["/healthz", "/readyz", "/openapi.json", "/config.schema.json"];
 /** What belongs to another user is answered as what does not exist. */
 const OWNED = /^\/v1\/((sessions|runs|approvals|memories|files|artifacts|connections)\/:id|users\/:id\/export)/;
+/** Only admins get these, whoever's the run is. */
+const EXPLAINED = /^\/v1\/runs\/:id\/(trace|steps|case)/;
 const LISTS = /^\/v1\/(sessions|runs|approvals|memories|files|artifacts|connections)$/;
 /** A collection that is not for the caller's roles is hidden too. */
 const KNOWLEDGE = /^(GET .*\/documents|POST .*\/search)/;
@@ -110,6 +112,8 @@ async function anasThings() {
     agents: "support",
     models: "support",
     "ai-sdk": "chat",
+    steps: 1,
+    evals: (await tenant.admin.post("/evals", { name: "Private", traffic: { windows: [{}] } })).id,
   };
   const request = (client, { method, path }) => {
     const filled = path.replace(/([\w-]+)\/:\w+/g, (_, kind) => {
@@ -152,7 +156,8 @@ test("no route gives one user another's things, or an admin's powers", async () 
     for (const route of routeTable()) {
       const { status, text } = await request(bia, route);
       const name = `${route.method} ${route.path}`;
-      if (OWNED.test(route.path) || KNOWLEDGE.test(name)) expect(status, name).toBe(404);
+      if (EXPLAINED.test(route.path)) expect(status, name).toBe(403);
+      else if (OWNED.test(route.path) || KNOWLEDGE.test(name)) expect(status, name).toBe(404);
       else if (LISTS.test(route.path) || CHATS.test(route.path))
         expect(text, name).not.toMatch(new RegExp(`${session.id}|Private`));
       // A key's signal reaches only the runs of the user that it names.
@@ -171,7 +176,7 @@ test("no route gives one tenant another's things", async () => {
     for (const route of routeTable().filter(({ method }) => method !== "PUT")) {
       const { status, text } = await request(client, route);
       if (
-        /^\/v1\/(sessions|runs|approvals|keys|tenants|deliveries|memories|rules|files|artifacts|connections)\/:id/.test(
+        /^\/v1\/(sessions|runs|approvals|keys|tenants|deliveries|memories|rules|files|artifacts|connections|evals)\/:id/.test(
           route.path,
         )
       )

@@ -3,6 +3,7 @@ import { startModelServer, startTarget, until } from "@arreio/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { secretPlace } from "../src/tenants/directory.ts";
 import { api } from "./support/api.ts";
+import { evaluate } from "./support/evals.ts";
 import { upload } from "./support/files.ts";
 import { migrationDigests, restore, rowsOf } from "./support/release.ts";
 import { ask } from "./support/scenes.ts";
@@ -69,6 +70,7 @@ test.runIf(RECORD)("records a tenant as this release stores it", async () => {
   const proposal = (await tenant.ana.post("/memories", { scope: "company", text: "Closed on Sundays." })).approvalId;
   const file = await upload(tenant.ana, "nota.txt", "Nota fiscal 42.");
   await tenant.admin.put("/knowledge/faq/documents/trocas", { text: "Trocas em até trinta dias." });
+  await evaluate(world, tenant, { cases: [await tenant.admin.get(`/runs/${runs["Where is it?"].id}/case`)] });
 
   const { id, uid, vars } = await tenant.ref();
   const [{ sealed }] = await tenant.sql("delete from secrets returning sealed");
@@ -97,6 +99,10 @@ test.each(releases)("the data of %s opens, and its waiting runs go on", async (_
   const ana = admin.as("ana");
   for (const run of Object.values(release.runs)) expect(await ana.get(`/runs/${run.id}`)).toMatchObject(run);
   expect(world.server.services.keyring.open(release.sealed, secretPlace(release, "erp"))).toBe("open sesame");
+
+  expect(await admin.post("/replay", {})).toMatchObject({ requests: expect.toSatisfy((n) => n > 4), mismatches: [] });
+  for (const { id } of release.tables.evals?.map((row) => JSON.parse(row)) ?? [])
+    expect(await admin.get(`/evals/${id}`)).toMatchObject({ done: 1, sides: [{ passed: 1 }] });
 
   const [ended, approval, question, signal] = Object.values(release.runs);
   const say = ({ sessionId }, input) => ana.post(`/sessions/${sessionId}/runs`, { input });

@@ -47,12 +47,16 @@ function fits(call: TraceCall, { input, ...rest }: ExpectedCall): boolean {
 }
 
 function whyNot(made: TraceCall[], want: ExpectedCall): string {
-  const { tool, ...wanted } = want;
+  const { tool } = want;
   const nearest = made.findLast((call) => call.tool === tool);
   if (!nearest) return `${tool} was not called. It made ${made.length > 0 ? namesOf(made) : "no call"}.`;
   if (made.some((call) => fits(call, want))) return `${tool} came too early, or too few times: ${namesOf(made)}.`;
-  const got = Object.keys(wanted).map((key) => [key, nearest[key as keyof typeof wanted]]);
-  return `${tool} had ${quote(Object.fromEntries(got))}, not ${quote(wanted)}.`;
+  const keys = (Object.keys(want) as (keyof ExpectedCall)[]).filter(
+    (key) => !fits(nearest, { tool, [key]: want[key] }),
+  );
+  const pick = (call: Pick<TraceCall, keyof ExpectedCall> | ExpectedCall) =>
+    quote(Object.fromEntries(keys.map((key) => [key, call[key]])));
+  return `${tool} had ${pick(nearest)}, not ${pick(want)}.`;
 }
 
 function* textFailures(said: string, checks: NonNullable<Expectations["text"]>): Generator<string> {

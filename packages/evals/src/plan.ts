@@ -31,9 +31,11 @@ async function planCases(
   const labels = sides.map(
     ({ label, config }) => label ?? (typeof config === "number" ? `version ${config}` : "draft"),
   );
-  const trials = cases.flatMap((evalCase) =>
-    configs.map((config, side) => ({ side, evalCase, user: userOf(evalCase, config).id })),
-  );
+  const trials = cases.flatMap((evalCase, index) => {
+    const pair = configs.map((config, side) => ({ side, evalCase, user: userOf(evalCase, config).id }));
+    // The sides take turns at going first, since the second finds caches warm.
+    return index % 2 === 0 ? pair : pair.reverse();
+  });
   return [{ labels, configs: sides.map(({ config }) => config) }, trials];
 }
 

@@ -50,7 +50,7 @@ export async function readPlan(tx: TenantTransaction, id: string): Promise<Plan 
   return (await tx.query<{ plan: Plan }>("select plan from evals where id = $1", [id]))[0]?.plan;
 }
 
-/** Trials are numbered case by case, each on one side and then on the other. */
+/** Trials are numbered case by case, so a case's two are neighbours. */
 export function readMarks(tx: TenantTransaction, id: string): Promise<Marks[]> {
   const text =
     "select side, passed, score, (number - 1) / 2 as pair from trials where eval_id = $1 and score is not null";

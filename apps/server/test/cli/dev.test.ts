@@ -158,7 +158,7 @@ describe("the examples, with no model set", () => {
   }, 180_000);
 
   test.each(["support", "analyst", "invoicing"])("all that the model was sent in %s is rebuilt", async (tenant) => {
-    console.log(tenant, await expectAllToRebuild(dev, tenant));
+    await expectAllToRebuild(dev, tenant);
   });
 
   test("a second process on the data folder is refused", async () => {

@@ -55,7 +55,7 @@ test("it reports as JSON and as JUnit, in which a case's text stays text", async
   expect([code, stdout.includes("]]>")]).toEqual([1, false]);
 });
 
-test("a run is added to a file as its author saved it, passes there, and is scored as traffic", async () => {
+test("a run is added to a file as its author saved it, and passes there", async () => {
   const ana = new Arreio({ url: dev.url, key: keyOf("support"), user: "ana" });
   const { id } = await ana.runs.create((await ana.sessions.create({ agent: "support" })).id, {
     input: "Where is\norder 1042?",
@@ -68,7 +68,9 @@ test("a run is added to a file as its author saved it, passes there, and is scor
   for (const file of [...files, "printed.yaml"])
     expect((await evaluate([file, "--case", id.slice(-6)])).stdout).toContain("1 of 1 passed");
   expect(await evaluate(["new.yaml", "--from-run", id])).toEqual(refusal(/already/));
+});
 
+test("that run is scored as traffic", async () => {
   const { stdout } = await evaluate(["--traffic", "1h..", "--judge", "medium", "--expect", "{calls: [get_order]}"]);
   expect(stdout).toMatch(/The judge failed.*People rated none/s);
   expect((await evaluate(["--compare", "2h..", "1h.."])).stdout).toMatch(/2h\.\.: 1 of 1 passed.*No winner/s);

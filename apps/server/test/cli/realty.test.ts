@@ -67,7 +67,7 @@ test("the example does what its README says", async () => {
 }, 240_000);
 
 test("all that the model was sent is rebuilt", async () => {
-  console.log("realty", await expectAllToRebuild(dev, "realty"));
+  await expectAllToRebuild(dev, "realty");
 });
 
 test("after a restart, the stand-ins are found on their new ports", async () => {

@@ -44,7 +44,7 @@ function caseTable(sides: EvalSide[], trials: Trial[]): string[] {
   const rows = trials
     .filter(({ side }) => side === 0)
     .map(({ name }) => {
-      const own = trials.filter((trial) => trial.name === name);
+      const own = trials.filter((trial) => trial.name === name).sort((a, b) => a.side - b.side);
       const cell = (metric: (typeof metrics)[number]) =>
         own.map(({ score }) => shown(metric, score[metric])).join(" → ");
       return [name, ...own.map(({ passed }) => (passed ? "pass" : "FAIL")), ...metrics.map(cell)];
