@@ -101,8 +101,7 @@ test.each(releases)("the data of %s opens, and its waiting runs go on", async (_
   expect(world.server.services.keyring.open(release.sealed, secretPlace(release, "erp"))).toBe("open sesame");
 
   expect(await admin.post("/replay", {})).toMatchObject({ requests: expect.toSatisfy((n) => n > 4), mismatches: [] });
-  for (const { id } of release.tables.evals?.map((row) => JSON.parse(row)) ?? [])
-    expect(await admin.get(`/evals/${id}`)).toMatchObject({ done: 1, sides: [{ passed: 1 }] });
+  if (release.tables.evals) expect((await admin.get("/evals")).data).toMatchObject([{ done: 1, passed: 1 }]);
 
   const [ended, approval, question, signal] = Object.values(release.runs);
   const say = ({ sessionId }, input) => ana.post(`/sessions/${sessionId}/runs`, { input });
