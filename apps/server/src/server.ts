@@ -17,14 +17,14 @@ const WAKE_SLOTS = { total: 512, perTenant: 64 };
 const TAKEOVER_SLOTS = { total: 10_000, perTenant: 10_000 };
 /** Counted for each entry of a tenant's section, such as one webhook. */
 const TASK_SLOTS = { total: 2_048, perTenant: 8 };
-/** Together these stay under the 30 s that orchestrators usually allow between SIGTERM and SIGKILL. */
+/** With the flush of telemetry, these stay within the 30 s that orchestrators usually allow before SIGKILL. */
 const DRAIN_RUNS_MS = 5_000;
 const DRAIN_EFFECTS_MS = 20_000;
 const DRAIN_RESPONSES_MS = 3_000;
 const IDLE_SWEEP_MS = 20;
 
 export interface Server {
-  /** A worker listens, for its health checks, only when it is given a port. */
+  /** A worker listens, for its health checks and metrics, only when it is given a port. */
   url: string | undefined;
   app: App;
   services: Services;

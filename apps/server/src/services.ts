@@ -3,11 +3,12 @@ import { createHttp } from "@arreio/egress";
 import { createModels } from "@arreio/models";
 import { Followers, Health, type Ports, providersOf, Runtime, systemClock, type TenantAccess } from "@arreio/runtime";
 import { openStore, type Store } from "@arreio/store";
+import { startTelemetry } from "@arreio/telemetry";
 import { Configs } from "./config/configs.ts";
 import { SessionBus } from "./live/bus.ts";
 import { createRateLimit } from "./live/rate-limit.ts";
 import type { Log } from "./log.ts";
-import { ROOT } from "./root.ts";
+import { ROOT, VERSION } from "./root.ts";
 import type { Settings, StorageSettings } from "./settings.ts";
 import { KeySets } from "./sign-in/key-sets.ts";
 import { files, sources } from "./sources.ts";
@@ -55,6 +56,13 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     return tenant;
   });
   const redis = redisUrl ? await (await import("./live/redis.ts")).connectRedis(redisUrl, log) : undefined;
+  const telemetry = await startTelemetry({
+    otlp: settings.otlp,
+    version: VERSION,
+    operatorProvider: operatorModel?.endpoint.type,
+    log,
+    driven: (): number => runtime.host.driven,
+  });
 
   const ports: Ports = {
     journal: store.journal,
@@ -66,6 +74,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     ...runners.ports,
     clock: systemClock,
     log,
+    observer: telemetry.observer,
   };
   const runtime = new Runtime(ports);
   const followers = new Followers(ports);
@@ -84,11 +93,12 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     directory,
     runtime,
     tasks: new Tasks({ store, directory, runtime, followers, rateLimit, http: guarded, clock: systemClock }),
+    metrics: telemetry.metrics,
     followers,
     rateLimit,
     readLimit: createRateLimit("read", settings.rateLimit * READS_PER_RUN, redis?.publisher),
     async close() {
-      await runners.close();
+      await Promise.all([runners.close(), telemetry.close()]);
       redis?.publisher.disconnect();
       redis?.subscriber.disconnect();
       await Promise.all([guarded.close(), direct.close()]);

@@ -3,6 +3,7 @@ import { allowProblem } from "@arreio/egress";
 import { DEFAULT_MODELS } from "@arreio/models";
 import type { Endpoint } from "@arreio/runtime";
 import { StartupError } from "@arreio/store";
+import { otlpSettings, wantsOtlp } from "@arreio/telemetry";
 import { z } from "zod";
 import type { ToolDefinition } from "./arreio.d.ts";
 
@@ -93,6 +94,7 @@ export function readSettings(environment: Environment) {
     egressAllow: settings.ARREIO_EGRESS_ALLOW,
     operatorModel: readOperatorModel(environment),
     toolsModule: readToolsModule(environment),
+    otlp: parseSettings(wantsOtlp, environment) ? parseSettings(otlpSettings, environment) : undefined,
     /** For the types of tool, which read their own. */
     environment,
   };

@@ -123,7 +123,8 @@ async function anasThings() {
     if (`${method} ${path}` === "POST /v1/files") return client.send(method, path, ...form);
     return client.send(
       method,
-      filled,
+      // The client puts /v1 before any other path.
+      filled.startsWith("/v1") ? filled : `/v1/..${filled}`,
       method === "GET" || method === "DELETE" ? undefined : (BODIES[`${method} ${path}`] ?? {}),
     );
   };

@@ -76,13 +76,15 @@ export class Peer {
     return this.#definitions?.get(name);
   }
 
-  call({ name, inputSchema }: Definition, { id, spec, input, signal }: ToolCall): Promise<CallToolResult> {
+  call({ name, inputSchema }: Definition, { id, spec, input, signal, traceparent }: ToolCall): Promise<CallToolResult> {
     // Without a definition, the SDK lists the tools and sends the call again when its headers are refused. With an
     // output schema, it would run the server's regular expressions on an engine that has no bound.
     const toolDefinition = { name, inputSchema } as Tool;
-    const headers = spec.effect === "read" ? undefined : { "idempotency-key": id };
+    // MCP has a place of its own for the trace, which stdio has too. A proxy on the way reads the header.
+    const trace = traceparent ? { traceparent } : undefined;
+    const headers = { ...trace, ...(spec.effect !== "read" && { "idempotency-key": id }) };
     const options = { toolDefinition, headers, signal, timeout: SDK_TIMEOUT_MS };
-    return this.client.callTool({ name, arguments: input }, options);
+    return this.client.callTool({ name, arguments: input, ...(trace && { _meta: trace }) }, options);
   }
 }
 

@@ -5,6 +5,7 @@ import type { Move } from "./moves.ts";
 import { plan } from "./plan/plan.ts";
 import { sleep } from "./ports/clock.ts";
 import { type Driving, Gone, type Receipt, type SessionRef, Unavailable } from "./ports/journal.ts";
+import { logIds } from "./ports/log.ts";
 import type { Ports } from "./ports/ports.ts";
 import type { Rules } from "./rules.ts";
 import { Snapshots } from "./snapshots.ts";
@@ -30,6 +31,11 @@ export class Host {
 
   constructor(ports: Ports) {
     this.#ports = ports;
+  }
+
+  /** How many sessions this process drives. */
+  get driven(): number {
+    return this.#drivers.size;
   }
 
   get draining(): boolean {
@@ -90,10 +96,8 @@ export class Host {
       .catch((err) => {
         this.#ports.presence.abandon(name);
         if (err instanceof Fenced || err instanceof Gone) return;
-        this.#ports.log.error(
-          { tenant: writer.session.tenant.id, sessionId: writer.session.id, err },
-          "A driver failed.",
-        );
+        const run = writer.state.runs.find(({ status }) => status === "running");
+        this.#ports.log.error({ ...logIds(writer.session, run), err }, "A driver failed.");
       })
       .finally(() => this.#drivers.delete(name));
     this.#drivers.set(name, { driver, done });

@@ -15,6 +15,7 @@ export * from "./ports/journal.ts";
 export * from "./ports/ledger.ts";
 export * from "./ports/log.ts";
 export * from "./ports/models.ts";
+export * from "./ports/observer.ts";
 export * from "./ports/past.ts";
 export * from "./ports/ports.ts";
 export * from "./ports/presence.ts";

@@ -32,6 +32,7 @@ export interface Input {
   attachments?: Attachment[];
   tier?: Tier;
   whenBusy: WhenBusy;
+  traceparent?: string;
 }
 
 /** The session has `MAX_OPEN_RUNS` already. */
@@ -61,7 +62,7 @@ export function screenInput({ present }: Rules, { session }: State, input: Input
 
 /** Adds a message to a session, and says where it went: to a run that asked for it, to the current run or to a new one. */
 export function addInput(batch: Batch, input: ScreenedInput): { runId: string; seq: number } {
-  const { runId, agent, user, text, attachments, redacted, tier, whenBusy, blocked } = input;
+  const { runId, agent, user, text, attachments, redacted, tier, traceparent, whenBusy, blocked } = input;
   const { status } = batch.state.session;
   if (status === "closed") throw new SessionClosed();
   const received = {
@@ -74,6 +75,7 @@ export function addInput(batch: Batch, input: ScreenedInput): { runId: string; s
     attachments,
     redacted,
     tier,
+    traceparent,
   } as const;
   const place = (event: Draft) => {
     batch.add(event);

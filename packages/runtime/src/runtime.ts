@@ -101,7 +101,7 @@ export class Runtime {
   /** Queues an undo of an ended run whose input is at `firstSeq`. Nothing, if it did nothing that can be undone. */
   async undo(
     session: SessionRef,
-    { runId, firstSeq, by }: { runId: string; firstSeq: number; by: string },
+    { runId, firstSeq, by, traceparent }: { runId: string; firstSeq: number; by: string; traceparent?: string },
     { background, receipt }: { background: boolean; receipt?: Receipt },
   ): Promise<Placed | undefined> {
     const input = undoInput(
@@ -114,7 +114,7 @@ export class Runtime {
       session,
       { drive: !background && !this.host.draining, receipt, toReceipt: formatPlaced },
       (batch) => {
-        batch.add(roomFor(batch, input));
+        batch.add(roomFor(batch, { ...input, traceparent }));
         return { runId: input.runId, seq: batch.seq };
       },
     );

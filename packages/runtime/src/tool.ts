@@ -32,6 +32,8 @@ export interface ToolCall<Spec extends ToolSpec = ToolSpec> {
   vars: JsonObject;
   /** Where the target can post the result later, if the tool has a `callback`. */
   callbackUrl?: string;
+  /** The W3C trace context for the target, if the run is part of a trace. */
+  traceparent?: string;
   /** Gives a config value's literal, secret or computed value. Throws if it has none. */
   resolve(value: Value): Json;
   /** Fires on the tool's timeout, and when the run stops. */

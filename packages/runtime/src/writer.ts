@@ -8,6 +8,7 @@ import {
   type SessionRef,
   type Write,
 } from "./ports/journal.ts";
+import { logIds } from "./ports/log.ts";
 import type { Ports } from "./ports/ports.ts";
 import type { Snapshot, Snapshots } from "./snapshots.ts";
 
@@ -90,8 +91,8 @@ export class Writer {
     return result;
   }
 
-  #announce({ events, runs, driving }: Write): void {
-    const { bus, health, log } = this.#ports;
+  #announce({ events, moments = [], runs, driving }: Write): void {
+    const { bus, health, log, observer } = this.#ports;
     const { id: sessionId, tenant } = this.session;
     const last = events.at(-1);
     if (last) bus.publish(sessionId, { type: "appended", seq: last.seq, events }, "everywhere");
@@ -99,8 +100,14 @@ export class Writer {
     for (const { status, steps, agent, spentMs } of runs) {
       if (status === "ended" && steps > 0) health.noteRun(tenant, agent, spentMs);
     }
-    for (const { runId, kind, rule } of events.filter((event) => event.type === "alert.raised")) {
-      log.warn({ tenant: tenant.id, sessionId, runId, kind, rule }, "A security alert was raised.");
+    for (const { event, run } of moments) {
+      if (event.type !== "alert.raised") continue;
+      log.warn({ ...logIds(this.session, run), kind: event.kind, rule: event.rule }, "A security alert was raised.");
+    }
+    try {
+      observer?.committed(this.session, moments);
+    } catch (err) {
+      log.error({ ...logIds(this.session, moments[0]?.run), err }, "A commit could not be observed.");
     }
   }
 

@@ -1,3 +1,2 @@
-import type { Capability } from "@arreio/runtime";
-
-export const telemetry: Capability = {};
+export * from "./settings.ts";
+export * from "./telemetry.ts";

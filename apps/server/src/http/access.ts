@@ -30,6 +30,8 @@ export interface Caller {
   isAdmin: boolean;
   /** The one agent that a token is limited to. */
   agent?: string;
+  /** The trace that its request is part of, and so is any run that it starts. */
+  traceparent?: string;
 }
 
 declare module "fastify" {

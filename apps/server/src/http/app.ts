@@ -20,6 +20,7 @@ import { eventRoutes } from "./routes/events.ts";
 import { flagRoutes } from "./routes/flags.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { hookRoutes } from "./routes/hooks.ts";
+import { countRequests, metricsRoutes } from "./routes/metrics.ts";
 import { pageRoutes } from "./routes/pages.ts";
 import { protocolRoutes } from "./routes/protocols.ts";
 import { runRoutes } from "./routes/runs.ts";
@@ -61,7 +62,7 @@ const MAX_PARAM_CHARS = 2_400;
 /** For a request to arrive whole. It does not bound the response. */
 const REQUEST_TIMEOUT_MS = 120_000;
 
-/** Without `servesApi`, only the health checks. */
+/** Without `servesApi`, only the health checks and the metrics. */
 export async function createApp(services: Services, servesApi: boolean): Promise<App> {
   const app = Fastify({
     loggerInstance: services.log as FastifyBaseLogger,
@@ -79,6 +80,7 @@ export async function createApp(services: Services, servesApi: boolean): Promise
   app.setNotFoundHandler((request, reply) => sendProblem(notFound("route"), request, reply));
   app.setSerializerCompiler(serializerCompiler);
   parseRequests(app);
+  countRequests(app, services);
 
   if (servesApi) {
     allowPreflights(app);
@@ -90,5 +92,6 @@ export async function createApp(services: Services, servesApi: boolean): Promise
     app.register(v1, { prefix: "/v1" });
   }
   healthRoutes(app, services);
+  metricsRoutes(app, services);
   return app;
 }

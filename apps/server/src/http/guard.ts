@@ -1,3 +1,4 @@
+import { parseTraceparent } from "@arreio/core";
 import { forbidden } from "@arreio/runtime";
 import type { FastifyRequest } from "fastify";
 import type { Services } from "../services.ts";
@@ -27,7 +28,7 @@ export function guard(app: App, services: Services): void {
     if (access === "operator") throw forbidden("This needs the operator's key.");
     const { caller, proof } = found;
     requireAccess(caller, access);
-    request.caller = caller;
+    request.caller = { ...caller, traceparent: parseTraceparent(request.headers.traceparent) };
     request.proof = proof;
     if (caller.credential === "operator") await auditVisit(services, request, caller);
   });

@@ -103,10 +103,10 @@ async function validate({ input }: ToolDefinition, given: JsonObject): Promise<V
   }
 }
 
-function contextOf({ id, run, tenant, vars, signal }: ToolCall): ToolContext {
+function contextOf({ id, run, tenant, vars, signal, traceparent }: ToolCall): ToolContext {
   // Copies, since the gate goes on reading these.
   const facts = structuredClone({ tenant: { id: tenant.id, vars }, user: run.user });
-  return { callId: id, runId: run.id, sessionId: run.sessionId, ...facts, signal };
+  return { callId: id, runId: run.id, sessionId: run.sessionId, ...facts, signal, ...(traceparent && { traceparent }) };
 }
 
 function describe(issues: NonNullable<Validated["issues"]>): string {

@@ -5,6 +5,7 @@ import {
   isMember,
   type Member,
   memberName,
+  type Run,
   scopeOf,
   type Tool,
   toolSet,
@@ -13,6 +14,7 @@ import {
 import { forbiddenCall } from "../alerts.ts";
 import { type Admission, FAILURES_TO_OPEN } from "../health.ts";
 import type { ActionOf } from "../moves.ts";
+import { logIds } from "../ports/log.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { Rules } from "../rules.ts";
 import { redact, resolver } from "../secrets.ts";
@@ -26,16 +28,19 @@ const MAX_MEMBERS = 250;
 const MAX_MEMBER_CHARS = 32_000;
 const MAX_CAUSE_CHARS = 300;
 
+/** With no run, it asks what a run would get. */
+type Asker = { rules: Rules; run?: Run };
+
 /** Asks the servers of a run's groups for their tools. One that fails costs the run those tools, and nothing else. */
 export async function discover(
   ports: Ports,
-  action: Pick<ActionOf<"discover">, "rules" | "groups" | "known">,
+  action: Asker & Pick<ActionOf<"discover">, "groups" | "known">,
   stopping: AbortSignal,
 ): Promise<Draft[]> {
   const { rules, groups, known } = action;
   const { runId, pinned, present, secrets } = rules;
   const listings = await Promise.all(
-    groups.map(async (group) => ({ group, ...(await ask(ports, rules, group, stopping)) })),
+    groups.map(async (group) => ({ group, ...(await ask(ports, action, group, stopping)) })),
   );
   if (stopping.aborted) return [];
 
@@ -81,13 +86,14 @@ function faultOf(member: Member): string | undefined {
   return problem && `Its input ${problem.message}`.slice(0, MAX_CAUSE_CHARS);
 }
 
-async function ask(ports: Ports, rules: Rules, group: string, stopping: AbortSignal): Promise<Listing> {
+async function ask(ports: Ports, asker: Asker, group: string, stopping: AbortSignal): Promise<Listing> {
+  const { rules } = asker;
   const admission = ports.health.admit(rules.tenant, rules.pinned.version, `tool/${group}`);
   if ("waitMs" in admission) return { type: "failed", cause: "It has been failing, so it was not asked." };
-  if (!admission.isProbe) return list(ports, rules, group, admission, stopping);
+  if (!admission.isProbe) return list(ports, asker, group, admission, stopping);
 
   // A probe outlives the turn that made it.
-  const probe = list(ports, rules, group, admission, new AbortController().signal);
+  const probe = list(ports, asker, group, admission, new AbortController().signal);
   return new Promise((resolve) => {
     const giveUp = () => resolve({ type: "failed", cause: "It has been failing, so it was not waited for." });
     probe.then(resolve).finally(ports.clock.after(MAX_PROBE_MS, giveUp));
@@ -96,7 +102,7 @@ async function ask(ports: Ports, rules: Rules, group: string, stopping: AbortSig
 
 async function list(
   ports: Ports,
-  rules: Rules,
+  { rules, run }: Asker,
   group: string,
   admission: Extract<Admission, { isProbe: boolean }>,
   stopping: AbortSignal,
@@ -111,7 +117,8 @@ async function list(
   const listing = await ports
     .listTools({ spec, vars: present.vars, resolve, signal, tenant, user: present.user })
     .catch((error): Listing => {
-      ports.log.error({ runId: rules.runId, tool: group, error: redact(secrets, `${error}`) }, "A listing threw.");
+      const about = { ...logIds(rules.session, run), tool: group };
+      ports.log.error({ ...about, error: redact(secrets, `${error}`) }, "A listing threw.");
       return { type: "failed", cause: "It failed unexpectedly." };
     })
     .finally(callOff);

@@ -42,7 +42,8 @@ export async function gatedRead(
   if (tool && !isHidden && !isImmediateRead(tool)) return deny("effect", `${tool.name} is not a plain read.`);
   if (verdict.type === "lookup") {
     const { read } = verdict;
-    const { status, result } = reading(read, await sendUnlessBroken(ports, sender, ports.clock.newId(), read, signal));
+    const found = await sendUnlessBroken(ports, { ...sender, serves: call.id }, ports.clock.newId(), read, signal);
+    const { status, result } = reading(read, found);
     verdict = gate({ ...call, lookup: { ok: status === "ok", result } });
   }
   if (verdict.type === "refused") return { status: verdict.status, rule: verdict.rule, result: verdict.message };

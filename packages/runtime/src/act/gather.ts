@@ -1,5 +1,6 @@
 import { BLOCKED_FILE, type Draft, excerpt, screen } from "@arreio/core";
 import type { Action, ActionOf } from "../moves.ts";
+import { logIds } from "../ports/log.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { Turn } from "../ports/sources.ts";
 import type { FileText } from "../ports/tenant.ts";
@@ -13,7 +14,7 @@ export async function recall(ports: Ports, action: ActionOf<"recall">, signal: A
   try {
     return { ...about, ...(await ports.sources.recall(turnOf(action, signal), action.tokens, action.shown)) };
   } catch (err) {
-    ports.log.error({ runId: about.runId, err }, "Memory could not be read.");
+    ports.log.error({ ...logIds(action.rules.session, action.run), err }, "Memory could not be read.");
     return { ...about, failed: true };
   }
 }
@@ -27,7 +28,7 @@ export async function readAttachment(
   const { run, rules, file, tokens } = action;
   const runId = run.id;
   const read = await ports.sources.attachment(turnOf(action, signal), file).catch((err): FileText => {
-    if (!signal.aborted) ports.log.error({ runId, err }, "An attachment could not be read.");
+    if (!signal.aborted) ports.log.error({ ...logIds(rules.session, run), err }, "An attachment could not be read.");
     return { error: "The server failed to read it." };
   });
   // The run's next driver reads the file again. One that is stopping for good has only its bill to record.

@@ -20,7 +20,8 @@ export async function lookUp(
   signal: AbortSignal,
 ): Promise<Draft[]> {
   const { runId } = rules;
-  const outcome = settled(read, await sendUnlessBroken(ports, { run, rules }, ports.clock.newId(), read, signal));
+  const sender = { run, rules, serves: call.id };
+  const outcome = settled(read, await sendUnlessBroken(ports, sender, ports.clock.newId(), read, signal));
   if (signal.aborted) return [];
   if (outcome.type === "ok" || (outcome.type === "error" && !outcome.retry)) {
     return [
@@ -43,7 +44,8 @@ export async function reconcile(
   const { after, happened, absent } = tool.reconcile as NonNullable<Tool["reconcile"]>;
   // The target may still be working on the request.
   await sleep(ports.clock, after, signal);
-  const ask = async () => settled(read, await send(ports, { run, rules }, ports.clock.newId(), read, signal));
+  const sender = { run, rules, serves: call.id };
+  const ask = async () => settled(read, await send(ports, sender, ports.clock.newId(), read, signal));
   let outcome = await ask();
   for (let reads = 1; reads < MAX_RECONCILE_READS && isPassing(outcome); reads++) {
     await sleep(ports.clock, backoffMs(ports.clock, reads, FIRST_RECONCILE_RETRY_MS, MAX_RECONCILE_RETRY_MS), signal);

@@ -12,11 +12,14 @@ import {
   whyWithheld,
 } from "@arreio/core";
 import type { Action } from "../moves.ts";
+import { logIds } from "../ports/log.ts";
 import type { Ports } from "../ports/ports.ts";
 import { redact, resolver } from "../secrets.ts";
 import type { Reading, RunAccess, ToolOutcome } from "../tool.ts";
 
 export type Sender = Pick<Action, "run" | "rules"> & {
+  /** For a lookup or a reconcile: the call that it is about, as part of which it is traced. */
+  serves?: string;
   /** Set where the call may make reads of its own. */
   read?(tool: string, input: JsonObject, signal: AbortSignal): Promise<Reading>;
 };
@@ -81,7 +84,7 @@ async function attempt(
   { tool, scope }: Sendable,
   stopping: AbortSignal,
 ): Promise<ToolOutcome> {
-  const { rules } = sender;
+  const { run, rules, serves = id } = sender;
   const resolve = resolver(rules.secrets, scope);
   const input: JsonObject = { ...scope.input };
   try {
@@ -103,6 +106,7 @@ async function attempt(
       spec: tool,
       input,
       vars: rules.present.vars,
+      traceparent: ports.observer?.traceparentOf(run, serves) ?? run.traceparent,
       resolve,
       signal,
       tenant: rules.tenant,
@@ -114,7 +118,8 @@ async function attempt(
       cause: stopping.aborted ? "The call was stopped" : `The call got no answer within ${tool.timeout} ms`,
     };
   } catch (error) {
-    ports.log.error({ runId: rules.runId, tool: tool.name, error: redact(rules.secrets, `${error}`) }, "A tool threw.");
+    const about = { ...logIds(rules.session, run), tool: tool.name };
+    ports.log.error({ ...about, error: redact(rules.secrets, `${error}`) }, "A tool threw.");
     return { type: "lost", cause: "The tool failed unexpectedly" };
   } finally {
     callOffTimeout();

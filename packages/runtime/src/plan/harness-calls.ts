@@ -33,9 +33,10 @@ export function carryOutCall(batch: Batch, rules: Rules, run: Run, callId: strin
   const work: Pick<Draft<"input.received">, "kind" | "text" | "flow"> = tool.steps
     ? { kind: "flow", text: "", flow: { tool: tool.name, input: scope.input } }
     : { kind: "agent", text: `${scope.input.task}` };
+  const { user, traceparent } = run;
   batch.add(
     { type: "call.waiting", runId: run.id, callId, for: { kind: "run" }, refused: true },
-    { type: "input.received", runId: batch.newId(), agent, user: run.user, parent, ...work },
+    { type: "input.received", runId: batch.newId(), agent, user, parent, traceparent, ...work },
   );
 }
 

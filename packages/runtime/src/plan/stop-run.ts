@@ -60,7 +60,7 @@ export async function stopRun(
     undoesItself(run, stop) && undoInput(run, batch.newId(), "onFailure", run.parent && failureOf(run, ended));
   chargeParent(batch, spent, Boolean(undo));
   // The call that waited for a child then waits for its undo, and so learns what stands.
-  if (undo) batch.add({ ...undo, parent: run.parent });
+  if (undo) batch.add({ ...undo, parent: run.parent, traceparent: run.traceparent });
   else if (run.parent) report(batch, rules, run, ended);
   moveSteered(batch, run);
 

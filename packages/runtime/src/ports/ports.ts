@@ -5,6 +5,7 @@ import type { Clock } from "./clock.ts";
 import type { Journal, SessionRef } from "./journal.ts";
 import type { Logger } from "./log.ts";
 import type { Endpoint, Models } from "./models.ts";
+import type { Observer } from "./observer.ts";
 import type { Presence } from "./presence.ts";
 import type { Rulebook } from "./rulebook.ts";
 import type { Sources } from "./sources.ts";
@@ -26,4 +27,5 @@ export interface Ports {
   health: Health;
   clock: Clock;
   log: Logger;
+  observer?: Observer;
 }

@@ -35,6 +35,7 @@ export function buildRequest(call: ToolCall<HttpSpec>): HttpRequest {
     method: spec.method,
     headers: {
       ...DEFAULT_HEADERS,
+      ...(call.traceparent && { traceparent: call.traceparent }),
       ...(body !== undefined && { "content-type": spec.body === "form" ? FORM_TYPE : "application/json" }),
       ...Object.fromEntries(sentIn("header").flatMap(headerOf)),
       ...configuredHeaders(call),

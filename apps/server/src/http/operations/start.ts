@@ -47,7 +47,7 @@ export async function sendMessage(
       (await refuseRate(services, caller, user));
     if (refusal) return refuse(services, caller, refusal, receipt);
     if (!caller.user) await store.admin(caller.tenant, caller.actor).note("session.speak", id);
-    const input = { runId: v7(), agent, user, text, attachments, tier, whenBusy };
+    const input = { runId: v7(), agent, user, text, attachments, tier, whenBusy, traceparent: caller.traceparent };
     return runtime.accept(session, input, { background, receipt });
   });
 }
@@ -71,7 +71,7 @@ export async function undoRun(
   return start(session, once, async (receipt) => {
     const refusal = await refuseRate(services, caller, user);
     if (refusal) return refuse(services, caller, refusal, receipt);
-    const undone = { runId: row.id, firstSeq, by: caller.actor };
+    const undone = { runId: row.id, firstSeq, by: caller.actor, traceparent: caller.traceparent };
     const placed = await services.runtime.undo(session, undone, { background, receipt });
     if (placed) return placed;
     throw new Refusal(409, "nothing_to_undo", "This run made no call that is known to have happened and has an undo.");
