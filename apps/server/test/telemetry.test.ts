@@ -306,6 +306,7 @@ describe("by its settings", () => {
     await until(() => hanging.requests.length > 0);
     for (let turn = 0; turn < 5; turn++) expect((await ask(tenant)).stopReason).toBe("completed");
     await server.close();
+    await until(() => hanging.requests.length >= 3);
     // The batch that hung, and one queue's worth at shutdown. The rest were dropped.
     expect(hanging.requests.map(({ path }) => path).sort()).toEqual(["/v1/metrics", "/v1/traces", "/v1/traces"]);
   });

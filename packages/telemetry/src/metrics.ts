@@ -36,7 +36,7 @@ export class Metrics {
     for (const status of CALL_STATUSES) this.#calls.inc({ status }, 0);
     for (const kind of ALERT_KINDS) this.#alerts.inc({ kind }, 0);
 
-    // The library's own set keeps a timer and an observer of the collector running, which nothing can stop.
+    // The library's own set keeps a timer and an observer of garbage collection running, which nothing can stop.
     this.#read(Gauge, "arreio_sessions_driven", "Sessions that this process drives now.", driven);
     this.#read(Gauge, "process_start_time_seconds", "When the process began.", () => performance.timeOrigin / 1_000);
     this.#read(Gauge, "process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());

@@ -3,9 +3,8 @@ import type { Attributes } from "@opentelemetry/api";
 
 // The GenAI conventions are not yet stable, and their package marks its constants deprecated. So the names are written out.
 
-/** These bound what a queue of spans can hold. */
+/** This bounds what a queue of spans can hold. */
 const MAX_CONTENT_CHARS = 16_000;
-const MAX_NAME_CHARS = 128;
 
 /** Gives the name by which a config's provider is reported. */
 export type ProviderOf = (provider: string) => string;
@@ -14,7 +13,7 @@ export function modelAttributes({ provider, model }: Event<"step.started">, prov
   return {
     "gen_ai.operation.name": "chat",
     "gen_ai.provider.name": providerOf(provider),
-    "gen_ai.request.model": model.slice(0, MAX_NAME_CHARS),
+    "gen_ai.request.model": model,
   };
 }
 
@@ -34,8 +33,7 @@ export function errorOf({ failure }: Event<"step.failed">): string {
 
 export function asContent(value: Json): string {
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  // A cut can part the halves of a character, and a collector refuses a whole batch for one bad string.
-  return text.slice(0, MAX_CONTENT_CHARS).toWellFormed();
+  return text.slice(0, MAX_CONTENT_CHARS);
 }
 
 export function asMessages(role: "user" | "assistant", text: string, finish?: string): string {

@@ -44,7 +44,7 @@ export class ModelMetrics {
 
   #attributesOf(step: Event<"step.started">): Attributes {
     const attributes = modelAttributes(step, this.#providerOf);
-    const key = `${step.provider}/${attributes["gen_ai.request.model"]}`;
+    const key = `${step.provider}/${step.model}`;
     if (this.#models.size < MAX_MODELS) this.#models.add(key);
     return this.#models.has(key) ? attributes : { ...attributes, ...OTHER_MODEL };
   }

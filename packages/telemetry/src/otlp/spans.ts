@@ -95,15 +95,14 @@ export class Spans {
 
   /** Each attempt has a span, and one that follows a failure says by which rung. */
   #step(step: Step, { id, rung, recoveries }: Run, outcome: Attributes, error?: string): Sketch {
-    const model = modelAttributes(step, this.#providerOf);
     return {
       id: `${id}/${step.step}/${recoveries}/${step.at}`,
       parent: id,
-      name: `chat ${model["gen_ai.request.model"]}`,
+      name: `chat ${step.model}`,
       kind: SpanKind.CLIENT,
       startedAt: step.at,
       error,
-      attributes: { ...model, "arreio.step": step.step, ...outcome },
+      attributes: { ...modelAttributes(step, this.#providerOf), "arreio.step": step.step, ...outcome },
       events: rung && [{ type: "recovery.attempted", at: step.at, facts: { "arreio.rung": rung } }],
     };
   }
