@@ -5,8 +5,8 @@ x-arreio: &arreio
   build: .
   init: true
   restart: unless-stopped
-  # A stopping process takes up to 25 s to finish its calls and hand its runs over.
-  stop_grace_period: 30s
+  # A stopping process takes up to 30 s to finish its calls and hand its runs over.
+  stop_grace_period: 35s
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
@@ -31,6 +31,8 @@ x-arreio: &arreio
     ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
     OPENAI_API_KEY: ${OPENAI_API_KEY:-}
     OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+    OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+    OTEL_EXPORTER_OTLP_HEADERS: ${OTEL_EXPORTER_OTLP_HEADERS:-}
 
 services:
   api:

@@ -21,6 +21,8 @@ export interface ToolContext {
   user: { id: string; roles: string[]; attributes: Record<string, Json> };
   /** Fires on the tool's timeout, and when the run stops. */
   signal: AbortSignal;
+  /** The W3C trace context to send on, if the run has one. */
+  traceparent?: string;
 }
 
 export interface ToolDefinition<Input = unknown> {

@@ -56,6 +56,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     return tenant;
   });
   const redis = redisUrl ? await (await import("./live/redis.ts")).connectRedis(redisUrl, log) : undefined;
+  if (settings.otlpProblem) log.error(`No telemetry is exported: ${settings.otlpProblem}`);
   const telemetry = await startTelemetry({
     otlp: settings.otlp,
     version: VERSION,

@@ -3,7 +3,7 @@ import { allowProblem } from "@arreio/egress";
 import { DEFAULT_MODELS } from "@arreio/models";
 import type { Endpoint } from "@arreio/runtime";
 import { StartupError } from "@arreio/store";
-import { otlpSettings, wantsOtlp } from "@arreio/telemetry";
+import { type OtlpSettings, otlpSettings, wantsOtlp } from "@arreio/telemetry";
 import { z } from "zod";
 import type { ToolDefinition } from "./arreio.d.ts";
 
@@ -94,7 +94,7 @@ export function readSettings(environment: Environment) {
     egressAllow: settings.ARREIO_EGRESS_ALLOW,
     operatorModel: readOperatorModel(environment),
     toolsModule: readToolsModule(environment),
-    otlp: parseSettings(wantsOtlp, environment) ? parseSettings(otlpSettings, environment) : undefined,
+    ...readOtlp(environment),
     /** For the types of tool, which read their own. */
     environment,
   };
@@ -134,4 +134,13 @@ export function parseSettings<Schema extends z.ZodType>(schema: Schema, environm
   if (error)
     throw new StartupError(`${error.issues.map(({ path, message }) => `${String(path[0])} ${message}`).join("; ")}.`);
   return data;
+}
+
+/** A platform may set these for every program that it runs, so ones that cannot be used here stop only the export. */
+function readOtlp(environment: Environment): { otlp?: OtlpSettings; otlpProblem?: string } {
+  try {
+    return { otlp: parseSettings(wantsOtlp, environment) ? parseSettings(otlpSettings, environment) : undefined };
+  } catch (error) {
+    return { otlpProblem: (error as StartupError).message };
+  }
 }

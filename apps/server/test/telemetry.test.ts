@@ -5,12 +5,12 @@ import { z } from "zod";
 import { defineTool } from "../src/index.ts";
 import { startServer } from "../src/server.ts";
 import { readSettings } from "../src/settings.ts";
+import { outline, startCollector } from "./support/collector.ts";
 import { flowTenant, step } from "./support/flows.ts";
 import { CURRENT, PREVIOUS, startMcp, withMcp } from "./support/mcp.ts";
 import { ask, withAgent } from "./support/scenes.ts";
 import { openSocket } from "./support/socket.ts";
 import { call, callThenTell, never, useWorld, withTool } from "./support/world.ts";
-import { outline, startCollector } from "./telemetry-collector.ts";
 
 const collector = await startCollector();
 afterAll(() => collector.close());
@@ -311,16 +311,16 @@ describe("by its settings", () => {
     expect(hanging.requests.map(({ path }) => path).sort()).toEqual(["/v1/metrics", "/v1/traces", "/v1/traces"]);
   });
 
-  test("a bad setting stops the start by name, unless nothing is to be exported", () => {
-    const read = (settings) => () => readSettings({ ...world.env, ...settings }).otlp;
+  test("a bad setting is named and stops only the export, and none is read unless there is to be one", () => {
+    const read = (settings) => readSettings({ ...world.env, ...settings });
     const grpc = { OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" };
-    expect(read({ ...EXPORTING, ...grpc })).toThrow("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf.");
-    expect(read({ ...EXPORTING, OTEL_EXPORTER_OTLP_HEADERS: "key" })).toThrow("_HEADERS must be name=value pairs");
-    expect(read({ OTEL_EXPORTER_OTLP_ENDPOINT: "collector:4318" })).toThrow("_ENDPOINT must be a URL");
-    expect(read(grpc)()).toBeUndefined();
-    expect(read({ ...EXPORTING, ...grpc, OTEL_SDK_DISABLED: "TRUE" })()).toBeUndefined();
+    expect(read({ ...EXPORTING, ...grpc }).otlpProblem).toBe("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf.");
+    expect(read({ ...EXPORTING, OTEL_EXPORTER_OTLP_HEADERS: "key" }).otlpProblem).toContain("must be name=value pairs");
+    expect(read({ OTEL_EXPORTER_OTLP_ENDPOINT: "collector:4318" }).otlpProblem).toContain("_ENDPOINT must be a URL");
+    for (const { otlp, otlpProblem } of [read(grpc), read({ ...EXPORTING, ...grpc, OTEL_SDK_DISABLED: "TRUE" })])
+      expect([otlp, otlpProblem]).toEqual([undefined, undefined]);
     const onlySpans = { traces: { url: `${collector.url}/v1/traces` }, metrics: undefined };
-    expect(read({ ...EXPORTING, OTEL_METRICS_EXPORTER: "none" })()).toMatchObject(onlySpans);
+    expect(read({ ...EXPORTING, OTEL_METRICS_EXPORTER: "none" }).otlp).toMatchObject(onlySpans);
   });
 });
 

@@ -13,7 +13,9 @@ export const requestId = z.union([z.string().min(1).max(100), z.int()], {
 });
 const idempotencyKey = z.string().min(1).max(255).optional();
 const { input, attachments, whenBusy, tier } = newRun.shape;
-const message = { sessionId: z.uuid(), input, idempotencyKey };
+/** One socket serves many traces, and a page cannot set its headers. */
+const traceparent = z.string().optional();
+const message = { sessionId: z.uuid(), input, idempotencyKey, traceparent };
 
 export const socketRequest = z.discriminatedUnion("type", [
   request("start", { ...message, attachments, whenBusy, tier }),

@@ -48,6 +48,7 @@ export interface ToolCall<Spec extends ToolSpec = ToolSpec> {
 export interface RunAccess {
   id: string;
   sessionId: string;
+  traceId: string;
   agent: string;
   user: User;
   /** The config that the run started with. A call must pass the rules of this one and of the present one. */

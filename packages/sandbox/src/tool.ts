@@ -35,7 +35,8 @@ function start(host: ToolHost<CodeSettings>): ToolRunner<CodeSpec> {
       .inTurn(owner, signal, (runJob) => execute(call, runJob, limitsOf(spec, settings)))
       .catch((err) => {
         if (err instanceof NotRun) return err.message;
-        if (!signal.aborted && !isClosed) log.error({ runId: run.id, err }, "A sandbox failed.");
+        const about = { tenant: tenant.id, sessionId: run.sessionId, runId: run.id, traceId: run.traceId };
+        if (!signal.aborted && !isClosed) log.error({ ...about, err }, "A sandbox failed.");
         return "The sandbox failed, and no change to any file was kept.";
       });
     // A server that shuts down ends the code without firing the signal.

@@ -106,7 +106,7 @@ async function validate({ input }: ToolDefinition, given: JsonObject): Promise<V
 function contextOf({ id, run, tenant, vars, signal, traceparent }: ToolCall): ToolContext {
   // Copies, since the gate goes on reading these.
   const facts = structuredClone({ tenant: { id: tenant.id, vars }, user: run.user });
-  return { callId: id, runId: run.id, sessionId: run.sessionId, ...facts, signal, ...(traceparent && { traceparent }) };
+  return { callId: id, runId: run.id, sessionId: run.sessionId, ...facts, signal, traceparent };
 }
 
 function describe(issues: NonNullable<Validated["issues"]>): string {

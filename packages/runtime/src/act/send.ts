@@ -9,6 +9,7 @@ import {
   searchRungsLeft,
   storedResult,
   type Tool,
+  traceIdOf,
   whyWithheld,
 } from "@arreio/core";
 import type { Action } from "../moves.ts";
@@ -64,6 +65,7 @@ function accessTo({ journal }: Ports, { run, rules, read }: Sender, tool: Tool, 
   return {
     id: run.id,
     sessionId: session.id,
+    traceId: traceIdOf(run),
     agent: run.agent,
     user: present.user,
     pinned,

@@ -1,6 +1,6 @@
 import type { RequestId, SocketMessage } from "@arreio/contract";
 import { requestId, socketRequest } from "@arreio/contract";
-import { isJsonObject, parseTraceparent } from "@arreio/core";
+import { parseTraceparent } from "@arreio/core";
 import type { WebSocket } from "@fastify/websocket";
 import type { FastifyRequest } from "fastify";
 import type { Services } from "../../services.ts";
@@ -65,9 +65,8 @@ export class Connection {
     try {
       const body = readJson(bytes);
       id = requestId.safeParse((body as { id?: unknown } | null)?.id).data ?? null;
-      // One socket serves many traces, and a page cannot set its headers. So a request may bring this one as a field.
-      const { traceparent = this.#request.caller.traceparent, ...fields } = isJsonObject(body) ? body : {};
-      const request = parseOrRefuse(socketRequest, isJsonObject(body) ? fields : body);
+      const request = parseOrRefuse(socketRequest, body);
+      const traceparent = ("traceparent" in request && request.traceparent) || this.#request.caller.traceparent;
       const caller = { ...(await this.#caller()), traceparent: parseTraceparent(traceparent) };
       if (caller.credential === "operator")
         await this.#services.store.admin(caller.tenant, caller.actor).note("operator.request", `WS ${request.type}`);

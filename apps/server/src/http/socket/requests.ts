@@ -23,7 +23,7 @@ export async function perform(
   switch (request.type) {
     case "start":
     case "steer": {
-      const { type, id, sessionId, idempotencyKey, ...given } = request;
+      const { type, id, sessionId, idempotencyKey, traceparent: _, ...given } = request;
       const message = parseOrRefuse(newRun, { whenBusy: "steer", ...given });
       streams.requireRoom(id);
       const started = await sendMessage(services, caller, sessionId, message, once(sessionId, idempotencyKey, given));
