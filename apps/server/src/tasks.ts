@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { type Clock, Gone, type Http, type Receipt, Repeated, type TaskHost, TooManyRuns } from "@arreio/runtime";
-import { ExternalIdTaken, type TaskJob } from "@arreio/store";
+import { announce, ExternalIdTaken, readAnnouncement, type TaskJob } from "@arreio/store";
 import { personalData } from "./capabilities.ts";
 import { sections } from "./config/sections.ts";
 import { type SessionParts, sessionsFor } from "./sessions.ts";
@@ -55,6 +55,8 @@ export class Tasks {
         const session = event && (await store.sessions.find(tenant, sessionId));
         return session && { event, session };
       },
+      readAnnouncement: (ref) => tenant.transaction((tx) => readAnnouncement(tx, ref)),
+      announce: (tx, type, detail) => announce(tx, section, { type, name, detail }),
       expire: (cutoffs) => store.expire(tenant, cutoffs, personalData),
       unsubscribe: () => admin.unsubscribe(section, name, tenant.config.version),
       audit: (action, detail) => admin.note(action, name, detail),

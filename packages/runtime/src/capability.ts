@@ -1,5 +1,6 @@
-import type { Attachment, JsonObject, ProposalKind } from "@arreio/core";
+import type { Attachment, Event, JsonObject, ProposalKind } from "@arreio/core";
 import type { Channels } from "./ports/channels.ts";
+import type { Moment } from "./ports/journal.ts";
 import type { Past } from "./ports/past.ts";
 import type { Sources, Turn } from "./ports/sources.ts";
 import type { Cutoffs, FileText, StoredFiles, TenantAccess, TenantTransaction, Transfer } from "./ports/tenant.ts";
@@ -31,8 +32,20 @@ export interface Capability {
     Record<ProposalKind, (tx: TenantTransaction, subjectId: string, decided: Decided) => Promise<void>>
   >;
   personalData?: PersonalData;
+  rollup?: Rollup;
   /** One capability at most has this. */
   ratings?(tenant: TenantAccess, runIds: string[]): ReturnType<Past["ratings"]>;
+}
+
+/** Keeps sums of the journal, in the transaction that appends to it. Every turn pays for this, and fails if it does. */
+export type Rollup = (tx: Pick<TenantTransaction, "query">, commit: Commit) => Promise<void>;
+
+export interface Commit {
+  moments: Moment[];
+  /** The sections that have subscribed to `commit`. */
+  watchers: string[];
+  /** A run's last step before this commit. It costs a trip to the database. */
+  lastStep(runId: string): Promise<Event<"step.started"> | undefined>;
 }
 
 export interface Decided {

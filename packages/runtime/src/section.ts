@@ -11,7 +11,7 @@ import type { z } from "zod";
 import type { Clock } from "./ports/clock.ts";
 import type { Http } from "./ports/http.ts";
 import type { Sessions } from "./ports/sessions.ts";
-import type { Cutoffs, Task, TenantAccess } from "./ports/tenant.ts";
+import type { Cutoffs, Task, TenantAccess, TenantTransaction } from "./ports/tenant.ts";
 
 export const SUBSCRIBABLE = [
   "run.ended",
@@ -25,6 +25,13 @@ export const SUBSCRIBABLE = [
   "session.closed",
 ] as const;
 export type Subscribable = (typeof SUBSCRIBABLE)[number];
+
+/** Events of the tenant as a whole. They belong to no journal: the audit log keeps them. */
+export const ANNOUNCED = ["serviceLevel.breached", "serviceLevel.recovered"] as const;
+export type Announced = (typeof ANNOUNCED)[number];
+
+/** `commit` leaves no task. It puts the section among the `watchers` of each commit. */
+export type SubscriptionType = Subscribable | Announced | "commit";
 
 /** `check.failed` is an answer or a tool's result that failed its check, and `message.received` anything that the user sent. The rest are events' own types. */
 export function subscribableAs(event: JournalEvent): Subscribable | undefined {
@@ -47,6 +54,18 @@ export const MAX_TASK_MS = 30_000;
 export interface EventRef {
   sessionId: string;
   seq: number;
+}
+
+export interface AnnouncementRef {
+  auditId: string;
+}
+
+export interface Announcement {
+  type: Announced;
+  at: number;
+  /** The entry that it is about. */
+  name: string;
+  detail: JsonObject;
 }
 
 export interface SessionFacts {
@@ -72,6 +91,10 @@ export interface TaskHost<Entry, Data> {
   sessions: Sessions;
   /** Nothing, if the session was deleted. */
   readEvent(ref: EventRef): Promise<{ event: JournalEvent; session: SessionFacts } | undefined>;
+  /** Nothing, if it is past the audit log's retention. */
+  readAnnouncement(ref: AnnouncementRef): Promise<Announcement | undefined>;
+  /** Audits something about the entry, and leaves a task for each subscriber. All of that commits with `tx`. */
+  announce(tx: TenantTransaction, type: Announced, detail: JsonObject): Promise<void>;
   /** Ends the entry's subscriptions until a config is next applied. Says whether it had any to end. */
   unsubscribe(): Promise<boolean>;
   /** Deletes some of what is older than these times, and says whether there may be more. */
@@ -105,6 +128,6 @@ export function entriesOf<Entry, Data>(config: Config, section: Section<Entry, D
 
 export interface Wants<Data> {
   tasks?: Omit<Task<Data>, "name">[];
-  /** Each event of these types commits with a task for the entry, whose data is an `EventRef`. */
-  events?: readonly Subscribable[];
+  /** Each event of these types commits with a task for the entry, whose data is an `EventRef` or an `AnnouncementRef`. */
+  events?: readonly SubscriptionType[];
 }

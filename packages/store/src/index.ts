@@ -1,5 +1,6 @@
 export { StartupError } from "./database/backend.ts";
 export { KeyReused } from "./database/receipts.ts";
+export { announce, readAnnouncement } from "./jobs/announcements.ts";
 export type { ApprovalRow } from "./journal/approvals.ts";
 export type { RunRow } from "./journal/runs.ts";
 export { ExternalIdTaken, type NewSession, type SessionOwner, type SessionRow } from "./journal/sessions.ts";

@@ -1,4 +1,4 @@
-import type { Cutoffs, Logger, PersonalData, Receipt, TenantRef } from "@arreio/runtime";
+import type { Cutoffs, Logger, PersonalData, Receipt, Rollup, TenantRef } from "@arreio/runtime";
 import { Database } from "./database/database.ts";
 import { openEmbedded } from "./database/embedded.ts";
 import { connectPostgres } from "./database/postgres.ts";
@@ -30,12 +30,13 @@ export interface StoreOptions {
   /** Whether this process runs jobs, and so helps to look after their queues. */
   works: boolean;
   log: Logger;
+  rollups?: Rollup[];
 }
 
 export type Store = Awaited<ReturnType<typeof openStore>>;
 
 /** Connects, and brings the control schema and the job queues up to date. Tenants are migrated separately. */
-export async function openStore({ databaseUrl, dataDir, migrationsDir, works, log }: StoreOptions) {
+export async function openStore({ databaseUrl, dataDir, migrationsDir, works, log, rollups = [] }: StoreOptions) {
   const db = new Database(databaseUrl ? await connectPostgres(databaseUrl, log) : await openEmbedded(dataDir));
   const jobs = new Jobs(db, log, works);
   const close = () => jobs.stop().finally(() => db.backend.close());
@@ -54,7 +55,7 @@ export async function openStore({ databaseUrl, dataDir, migrationsDir, works, lo
       migrations,
       heartbeat: new Heartbeat(db, jobs, log),
       tenants: new Tenants(db, migrations, jobs),
-      journal: new PostgresJournal(db, jobs),
+      journal: new PostgresJournal(db, jobs, rollups),
       sessions: new Sessions(db),
       runs: new Runs(db),
       runSearch: new RunSearch(db),

@@ -1,6 +1,6 @@
-import { digest, durationMs } from "@arreio/core";
-import { type EventRef, NotServed, type TaskHost } from "@arreio/runtime";
-import { bodyOf } from "./message.ts";
+import { digest, durationMs, type JsonObject } from "@arreio/core";
+import { type AnnouncementRef, type EventRef, NotServed, type TaskHost } from "@arreio/runtime";
+import { bodyOf, bodyOfAnnouncement } from "./message.ts";
 import type { Webhook } from "./schema.ts";
 import { send } from "./send.ts";
 
@@ -12,22 +12,27 @@ const JITTER = 0.1;
 const TO_ENABLE = "Apply the config again to turn the webhook back on.";
 
 /** `blocked`: admins have been told that it cannot be sent. */
-export type Delivery = EventRef & { attempt?: number; blocked?: boolean };
+export type Delivery = (EventRef | AnnouncementRef) & { attempt?: number; blocked?: boolean };
+
+type Host = TaskHost<Webhook, Delivery>;
+
+/** What a delivery tells of. `place` is unique in the tenant, `about` is for the audit log, and `lost` says why there is no `body`. */
+type Subject = { place: string; about: JsonObject; body: string | undefined; lost: string };
 
 /** Makes one attempt, and leaves a task for the next if it failed. */
-export async function deliver(name: string, delivery: Delivery, host: TaskHost<Webhook, Delivery>): Promise<void> {
-  const { sessionId, seq, attempt = 1, blocked = false } = delivery;
+export async function deliver(name: string, delivery: Delivery, host: Host): Promise<void> {
+  const { attempt = 1, blocked = false, ...ref } = delivery;
   const { tenant, entry: webhook, clock } = host;
   if (tenant.suspended) throw new NotServed();
 
-  const id = `msg_${digest(`${tenant.uid}/${name}/${sessionId}/${seq}`)}`;
-  const found = await host.readEvent(delivery);
-  const about = { webhookId: id, sessionId, ...(found && { type: found.event.type, runId: found.event.runId }) };
+  const subject = await ("auditId" in ref ? announced(ref, host) : journaled(ref, host));
+  const id = `msg_${digest(`${tenant.uid}/${name}/${subject.place}`)}`;
+  const about = { webhookId: id, ...subject.about };
   const abandon = (reason: string, attempts: number) => host.audit("webhook.abandon", { ...about, attempts, reason });
   if (!webhook) return abandon("The webhook was removed from the config.", attempt - 1);
-  if (!found) return abandon("The session was deleted.", attempt - 1);
+  if (!subject.body) return abandon(subject.lost, attempt - 1);
 
-  const outcome = await send({ id, body: bodyOf(found.event, sessionId, found.session) }, webhook, host);
+  const outcome = await send({ id, body: subject.body }, webhook, host);
   if (outcome.type === "delivered") return;
   if (outcome.type === "gone") {
     const reason = "The endpoint answered 410.";
@@ -40,8 +45,28 @@ export async function deliver(name: string, delivery: Delivery, host: TaskHost<W
   if (outcome.type === "blocked" && !blocked) await host.audit("webhook.block", { ...about, reason: outcome.reason });
   const askedMs = Math.min(outcome.afterMs ?? 0, MAX_RETRY_AFTER_MS);
   await host.enqueue({
-    data: { sessionId, seq, attempt: attempt + 1, blocked: outcome.type === "blocked" },
+    data: { ...ref, attempt: attempt + 1, blocked: outcome.type === "blocked" },
     due: clock.now() + Math.round(Math.max(waitMs, askedMs) * (1 + JITTER * clock.random())),
     key: `${id}/${attempt + 1}`,
   });
+}
+
+async function journaled({ sessionId, seq }: EventRef, host: Host): Promise<Subject> {
+  const found = await host.readEvent({ sessionId, seq });
+  return {
+    place: `${sessionId}/${seq}`,
+    about: { sessionId, ...(found && { type: found.event.type, runId: found.event.runId }) },
+    body: found && bodyOf(found.event, sessionId, found.session),
+    lost: "The session was deleted.",
+  };
+}
+
+async function announced({ auditId }: AnnouncementRef, host: Host): Promise<Subject> {
+  const found = await host.readAnnouncement({ auditId });
+  return {
+    place: `audit/${auditId}`,
+    about: found ? { type: found.type, name: found.name } : {},
+    body: found && bodyOfAnnouncement(found),
+    lost: "Its entry in the audit log has expired.",
+  };
 }

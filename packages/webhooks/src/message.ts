@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { isFromUser, type JournalEvent } from "@arreio/core";
-import { publicEvents, type SessionFacts } from "@arreio/runtime";
+import { type Announcement, publicEvents, type SessionFacts } from "@arreio/runtime";
 
 const MIN_KEY_BYTES = 24;
 const SECRET = /^whsec_([A-Za-z0-9+/]+={0,2})$/;
@@ -18,6 +18,10 @@ export function bodyOf(event: JournalEvent, sessionId: string, session: SessionF
     : publicEvents(event, true);
   const data = { sessionId, user, agent, externalId, metadata, ...fields };
   return JSON.stringify({ type, timestamp: new Date(event.at).toISOString(), data });
+}
+
+export function bodyOfAnnouncement({ type, at, name, detail }: Announcement): string {
+  return JSON.stringify({ type, timestamp: new Date(at).toISOString(), data: { name, ...detail } });
 }
 
 /** Returns what is wrong instead, if the secret holds no key. */

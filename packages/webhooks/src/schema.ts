@@ -1,5 +1,5 @@
 import { name, namedEntries, urlProblem } from "@arreio/core";
-import type { Subscribable } from "@arreio/runtime";
+import { ANNOUNCED, type SubscriptionType } from "@arreio/runtime";
 import { z } from "zod";
 
 const MAX_WEBHOOKS = 20;
@@ -14,7 +14,8 @@ const EVENTS = [
   "delivery.failed",
   "session.escalated",
   "session.closed",
-] as const satisfies Subscribable[];
+  ...ANNOUNCED,
+] as const satisfies SubscriptionType[];
 
 const webhook = z.strictObject({
   url: z

@@ -1,10 +1,10 @@
 import type { JournalEvent } from "@arreio/core";
-import { CHANNELS, concernsChannel, type EventRef, type Subscribable, subscribableAs } from "@arreio/runtime";
+import { CHANNELS, concernsChannel, type EventRef, type SubscriptionType, subscribableAs } from "@arreio/runtime";
 import type { Connection } from "../database/backend.ts";
 import type { SectionTask } from "./jobs.ts";
 
 export interface Subscription {
-  type: Subscribable;
+  type: SubscriptionType;
   section: string;
   name: string;
 }

@@ -6,6 +6,7 @@ import {
   type Head,
   type Journal,
   type Receipt,
+  type Rollup,
   type SessionRef,
   type Signal,
   type TenantRef,
@@ -13,7 +14,7 @@ import {
   type WakeUp,
   type Write,
 } from "@arreio/runtime";
-import { and, between, eq } from "drizzle-orm";
+import { and, between, desc, eq } from "drizzle-orm";
 import type { Database, Transaction } from "../database/database.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
 import { events } from "../database/tables.ts";
@@ -55,8 +56,10 @@ class Found {
 export class PostgresJournal implements Journal {
   readonly #db: Database;
   readonly #jobs: Jobs;
+  readonly #rollups: Rollup[];
 
-  constructor(db: Database, jobs: Jobs) {
+  constructor(db: Database, jobs: Jobs, rollups: Rollup[]) {
+    this.#rollups = rollups;
     this.#db = db;
     this.#jobs = jobs;
   }
@@ -83,6 +86,7 @@ export class PostgresJournal implements Journal {
         channel: head.channel ?? undefined,
         ledger: new PostgresLedger(tx.connection, session.id),
       });
+      await this.#rollUp(tx, session.id, write, head);
       append(tx.connection, session.id, write);
       if (write.audit) tx.connection.query(AUDIT, [write.audit.actor, write.audit.action, session.id]);
       if (write.snapshot) storeSnapshot(tx.connection, session.id, write.snapshot);
@@ -123,6 +127,13 @@ export class PostgresJournal implements Journal {
     return new Map(rows as [string, number][]);
   }
 
+  async #rollUp(tx: Transaction, sessionId: string, { moments = [] }: Write, { subscriptions }: Locked) {
+    const query = <Row>(text: string, params?: unknown[]) => tx.connection.query(text, params) as Promise<Row[]>;
+    const watchers = (subscriptions ?? []).filter(({ type }) => type === "commit").map(({ section }) => section);
+    const lastStep = (runId: string) => readLastStep(tx, sessionId, runId);
+    for (const rollup of this.#rollups) await rollup({ query }, { moments, watchers, lastStep });
+  }
+
   async #leaveWakeUps(tx: Transaction, session: SessionRef, { driving, events, policyTimer }: Write, head: Locked) {
     const { driver: before, channel, subscriptions } = head;
     const timers: WakeUp[] = events.flatMap((event) =>
@@ -151,6 +162,12 @@ async function startingState({ connection }: Transaction, sessionId: string, seq
 function driverAfter(driving: Driving, before: string | null): string | null {
   if (driving.type === "claim") return driving.driver;
   return driving.type === "release" || driving.type === "enqueue" ? null : before;
+}
+
+async function readLastStep({ orm }: Transaction, sessionId: string, runId: string) {
+  const steps = and(eq(events.sessionId, sessionId), eq(events.runId, runId), eq(events.type, "step.started"));
+  const [step] = fromRows(await orm.select().from(events).where(steps).orderBy(desc(events.seq)).limit(1));
+  return step?.type === "step.started" ? step : undefined;
 }
 
 async function readEvents({ orm }: Transaction, sessionId: string, first: number, last: number) {
