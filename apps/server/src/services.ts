@@ -4,6 +4,7 @@ import { createModels } from "@arreio/models";
 import { Followers, Health, type Ports, providersOf, Runtime, systemClock, type TenantAccess } from "@arreio/runtime";
 import { openStore, type Store } from "@arreio/store";
 import { startTelemetry } from "@arreio/telemetry";
+import { capabilities } from "./capabilities.ts";
 import { Configs } from "./config/configs.ts";
 import { SessionBus } from "./live/bus.ts";
 import { createRateLimit } from "./live/rate-limit.ts";
@@ -25,7 +26,8 @@ const READS_PER_RUN = 10;
 export type Services = Awaited<ReturnType<typeof connectServices>>;
 
 export function connectStore({ databaseUrl, dataDir }: StorageSettings, works: boolean, log: Log): Promise<Store> {
-  return openStore({ databaseUrl, dataDir, migrationsDir: join(ROOT, "migrations"), works, log });
+  const rollups = capabilities.flatMap(({ rollup }) => rollup ?? []);
+  return openStore({ databaseUrl, dataDir, migrationsDir: join(ROOT, "migrations"), works, log, rollups });
 }
 
 /** Plugs the real world into the runtime's ports. */
