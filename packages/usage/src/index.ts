@@ -1,3 +1,7 @@
 import type { Capability } from "@arreio/runtime";
+import { section } from "./levels/section.ts";
+import { personalData } from "./personal-data.ts";
+import { rollup } from "./rollup.ts";
+import { routes } from "./routes.ts";
 
-export const usage: Capability = {};
+export const usage: Capability = { rollup, routes, sections: [section], personalData };

@@ -1,0 +1,75 @@
+import {
+  MAX_PAGE_SIZE,
+  USAGE_DIMENSIONS,
+  type UsageDimension,
+  type UsageFigures,
+  type UsageFilter,
+  type UsageRow,
+} from "@arreio/contract";
+import { connect } from "../connect.ts";
+import { oneLine, type Reporting, report } from "../output.ts";
+
+type Options = Reporting & UsageFilter & { groupBy: string; csv?: boolean; decimal?: "point" | "comma" };
+
+const NOTHING = "-";
+const whole = (value: number | undefined) => value?.toLocaleString("en") ?? NOTHING;
+const percent = (rate: number | null) => (rate === null ? NOTHING : `${(rate * 100).toFixed(1)}%`);
+const sum = (counts: Record<string, number>) => Object.values(counts).reduce((a, b) => a + b, 0);
+
+const FIGURES: Record<string, (figures: UsageFigures) => string> = {
+  runs: ({ runs }) => whole(runs),
+  input: ({ inputTokens }) => whole(inputTokens),
+  output: ({ outputTokens }) => whole(outputTokens),
+  cached: ({ cacheHitRate }) => percent(cacheHitRate),
+  USD: ({ costUsd, unpricedCalls }) => costUsd.toFixed(4) + (unpricedCalls > 0 ? "+" : ""),
+  "tools ok": ({ toolSuccess }) => percent(toolSuccess),
+  retrieval: ({ retrievalScore }) => retrievalScore?.toFixed(2) ?? NOTHING,
+  "p50 ms": ({ latencyMs }) => whole(latencyMs?.p50),
+  "p95 ms": ({ latencyMs }) => whole(latencyMs?.p95),
+  "p99 ms": ({ latencyMs }) => whole(latencyMs?.p99),
+  alerts: ({ securityEvents }) => whole(sum(securityEvents)),
+};
+
+export async function printUsage({ json, csv, decimal, groupBy, ...filter }: Options): Promise<void> {
+  const { usage } = connect("an admin key");
+  // The server refuses what is no dimension.
+  const query = { ...filter, groupBy: groupBy.split(",").map((word) => word.trim()) as UsageDimension[] };
+  if (csv) return void process.stdout.write(Buffer.from(await (await usage.csv({ ...query, decimal })).arrayBuffer()));
+
+  const pages = usage.report({ ...query, limit: MAX_PAGE_SIZE });
+  const { totals } = await pages;
+  const data: UsageRow[] = [];
+  for await (const row of pages) data.push(row);
+  if (json) return report({ json }, { data, nextCursor: null, totals }, []);
+
+  const dimensions = USAGE_DIMENSIONS.filter((dimension) => query.groupBy.includes(dimension));
+  console.log([...table(dimensions, data, totals), ...notes(totals)].join("\n"));
+}
+
+function table(dimensions: UsageDimension[], rows: UsageRow[], totals: UsageFigures): string[] {
+  const cells = (figures: UsageFigures) => Object.values(FIGURES).map((show) => show(figures));
+  const labels = (row: UsageRow) =>
+    dimensions.map((dimension) => oneLine(row[dimension] ?? (dimension === "user" ? "(erased)" : "(none)")));
+  const lines = [[...dimensions, ...Object.keys(FIGURES)], ...rows.map((row) => [...labels(row), ...cells(row)])];
+  if (dimensions.length > 0) lines.push([...dimensions.map((_, index) => (index ? "" : "total")), ...cells(totals)]);
+
+  const widths: number[] = [];
+  for (const line of lines) {
+    for (const [column, { length }] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, length);
+  }
+  const pad = (cell: string, column: number) =>
+    column < dimensions.length ? cell.padEnd(widths[column] ?? 0) : cell.padStart(widths[column] ?? 0);
+  return lines.map((line) => line.map(pad).join("  "));
+}
+
+function notes({ stopReasons, unpricedCalls }: UsageFigures): string[] {
+  const reasons = Object.entries(stopReasons)
+    .sort(([, a], [, b]) => b - a)
+    .map(([reason, runs]) => `${reason} ${whole(runs)}`);
+  return [
+    ...(reasons.length > 0 ? ["", `Stop reasons: ${reasons.join(", ")}.`] : []),
+    ...(unpricedCalls > 0
+      ? [`+ The cost leaves out calls of models that have no price: ${whole(unpricedCalls)}.`]
+      : []),
+  ];
+}
