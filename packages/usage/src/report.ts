@@ -33,17 +33,21 @@ export async function readReport(
   if (after && after.length !== dimensions.length + 1) throw badCursor();
   const columns = dimensions.map((dimension) => COLUMNS[dimension]).join(", ");
   const onPage = after && columns ? `and (${columns}) > (${after.slice(0, -1).map(param).join(", ")})` : "";
-  // Only the page's groups are summed, and an index gives them in order.
-  const groups = `
-    select json_agg(json_build_object('key', array[${columns}], 'counts', ${sumOf("unnest(page.parts) counts")}) order by ${columns})
-    from (
-      select ${columns}, array_agg(counts) as parts from ${matching(user !== undefined || dimensions.includes("user"))}
-      ${onPage} group by ${columns} order by ${columns} limit ${page.limit + 1}) page`;
-  const text = `select ${sumOf(matching(user !== undefined))} as totals, (${columns ? groups : "null"}) as groups`;
+  const everything = sumOf(matching(user !== undefined));
+  // Only the page's groups are summed, and an index gives them in order. If they are all, they also give the totals.
+  const grouped = `
+    with page as materialized (
+      select array[${columns}] as key, ${sumOf("unnest(parts) counts")} as counts from (
+        select ${columns}, array_agg(counts) as parts from ${matching(user !== undefined || dimensions.includes("user"))}
+        ${onPage} group by ${columns} order by ${columns} limit ${page.limit + 1}) groups)
+    select json_agg(page order by key) as groups,
+      case when ${!after} and count(*) <= ${page.limit} then ${sumOf("page")} else ${everything} end as totals
+    from page`;
+  const text = columns ? grouped : `select ${everything} as totals`;
 
   const [found] = await tenant.transaction((tx) => {
     tx.query(NO_JIT);
-    return tx.query<{ totals: Counts; groups: Group[] | null }>(text, params);
+    return tx.query<{ totals: Counts; groups?: Group[] | null }>(text, params);
   });
   const totals = found?.totals ?? {};
   const all = columns ? (found?.groups ?? []) : [{ key: [], counts: totals }];
