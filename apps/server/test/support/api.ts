@@ -18,7 +18,7 @@ export function api(baseUrl, key, defaults = {}) {
   async function send(method, path, body?, headers?) {
     const response = await open(method, path, body, headers);
     const text = await response.text();
-    const isJson = text && !response.headers.get("content-type")?.startsWith("text/event-stream");
+    const isJson = text && response.headers.get("content-type")?.includes("json");
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   }
 
