@@ -19,6 +19,7 @@ tools:
     type: http
     description: Issues a purchase order to a product's supplier.
     effect: irreversible
+    costOfMistake: The shop pays for up to 1,000 units that it does not need.
     idempotent: true
     input:
       type: object

@@ -18,6 +18,7 @@ tools:
     type: http
     description: Issues an order's invoice at the tax service.
     effect: irreversible
+    costOfMistake: The shop owes tax on a sale that it did not make, until the invoice is voided.
     input:
       type: object
       properties:
@@ -55,6 +56,7 @@ tools:
     type: http
     description: Emails an issued invoice to the order's customer.
     effect: irreversible
+    costOfMistake: A customer gets a wrong invoice, and the email cannot be called back.
     approval:
       waived: It only delivers an invoice that has passed its own approval.
       whenUntrusted: { by: [requester] }
@@ -84,6 +86,7 @@ tools:
     type: http
     description: Voids an invoice.
     effect: irreversible
+    costOfMistake: A real sale is left with no valid invoice.
     approval:
       waived: It only takes back an invoice that a run has issued.
       whenUntrusted: { waived: "Only an undo calls it, and never the model." }

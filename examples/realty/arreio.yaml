@@ -43,6 +43,7 @@ tools:
   qualificar:
     type: flow
     description: A pessoa contou o que procura ou quanto pode pagar, por texto, áudio ou holerite.
+    costOfMistake: O lead passa a ver imóveis que não lhe servem.
     input: &perfil
       type: object
       properties:
@@ -60,6 +61,7 @@ tools:
   buscar:
     type: flow
     description: A pessoa quer ver imóveis.
+    costOfMistake: O lead recebe uma lista que não pediu.
     steps:
       - { call: ler_lead, as: lead }
       # O teto de preço vem do CRM, e não do modelo.
@@ -75,6 +77,7 @@ tools:
   marcar_visita:
     type: flow
     description: A pessoa escolheu um imóvel, um dia e uma hora para visitá-lo.
+    costOfMistake: Um corretor vai a uma visita que ninguém pediu.
     input:
       type: object
       properties:
@@ -99,6 +102,7 @@ tools:
   chamar_corretor:
     type: flow
     description: A pessoa quer falar com um corretor, ou negociar o preço.
+    costOfMistake: Um corretor é chamado à toa, e o lead fica esperando por ele.
     steps:
       # Este texto é o motivo. O que o lead lê está em notices.escalated.
       - escalate: O lead pediu um corretor.
@@ -106,6 +110,7 @@ tools:
   desistir:
     type: flow
     description: A pessoa disse que não procura mais um imóvel.
+    costOfMistake: Um lead interessado deixa de receber lembretes.
     steps:
       - reply: Tudo bem, obrigada pelo contato! Se voltar a procurar, é só escrever.
       - close: desistiu
@@ -127,6 +132,7 @@ tools:
     type: http
     description: Acrescenta dados à ficha do lead, e diz quais ainda faltam.
     effect: reversible
+    costOfMistake: A ficha fica com dados errados, e o teto de preço também.
     idempotent: true
     input: { type: object, properties: { perfil: *perfil }, required: [perfil] }
     method: PATCH
@@ -138,6 +144,7 @@ tools:
     type: http
     description: Move o lead no funil de vendas.
     effect: reversible
+    costOfMistake: O lead aparece na etapa errada do funil.
     idempotent: true
     input: { type: object, properties: { etapa: { type: string } }, required: [etapa] }
     method: PUT
@@ -161,6 +168,7 @@ tools:
     type: http
     description: Reserva um horário na agenda de um imóvel.
     effect: reversible
+    costOfMistake: O horário fica indisponível para outros leads.
     idempotent: true
     input: { type: object, properties: { imovel: *imovel, quando: *quando }, required: [imovel, quando] }
     method: POST
@@ -173,6 +181,7 @@ tools:
     type: http
     description: Desfaz uma reserva.
     effect: reversible
+    costOfMistake: O lead perde uma visita que estava marcada.
     idempotent: true
     input: { type: object, properties: { visita: { type: string } }, required: [visita] }
     method: DELETE

@@ -37,6 +37,7 @@ tools:
     type: http
     description: Sets how many days later than planned an order is delivered. 0 goes back to the planned day.
     effect: reversible
+    costOfMistake: An order arrives up to 14 days late.
     idempotent: true
     input:
       type: object
@@ -55,6 +56,7 @@ tools:
     type: http
     description: Cancels an order that has not shipped, and refunds it.
     effect: irreversible
+    costOfMistake: A sale is lost and refunded, and the customer has to order again.
     input:
       type: object
       properties:

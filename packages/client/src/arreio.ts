@@ -79,6 +79,9 @@ export class Arreio {
       this.#list<api.ConfigVersion>("/config/versions", query, options),
     version: (version: number, options?: CallOptions) =>
       this.#get<api.Config>(path`/config/versions/${version}`, options),
+    /** Every action that the present config, or a version, can cause. */
+    map: (query?: { version?: number }, options?: CallOptions) =>
+      this.#transport.json<api.ActionMap>("GET", "/config/map", { ...options, query }),
   };
 
   readonly secrets = {

@@ -54,6 +54,7 @@ export const codeTool = toolBase
     type: z.literal("code"),
     sandbox: z.enum(["quickjs", "vm"]).default("quickjs"),
     description: toolBase.shape.description.describe("Goes ahead of the sandbox's own description.").optional(),
+    costOfMistake: toolBase.shape.costOfMistake,
     limits: limits.default({}),
   })
   .transform((keys) => {

@@ -1,9 +1,11 @@
+import type { ActionMap } from "@arreio/contract";
 import type { ConfigDocument, ConfigProblem } from "@arreio/core";
 import { createHttp } from "@arreio/egress";
 import { createModels } from "@arreio/models";
 import type { Models } from "@arreio/runtime";
 import { Configs } from "../config/configs.ts";
 import { InvalidConfig, readDocument } from "../config/document.ts";
+import { actionMapOf } from "../config/map.ts";
 import { formatPath } from "../issues.ts";
 import { type OperatorModel, readOperatorModel, readToolsModule } from "../settings.ts";
 import { loadToolbox } from "../tools/load.ts";
@@ -17,12 +19,14 @@ import { tightenedTools } from "./tightened-tools.ts";
 /** Stands for the model that a server elsewhere may have. It gets the benefit of the doubt, on its price too. */
 const UNSEEN: OperatorModel = { endpoint: { owner: "operator", type: "openai-compatible" }, name: "unseen" };
 
+type Examined = Findings & { document?: ConfigDocument; map?(): ActionMap };
+
 export async function check(file: string, options: Reporting): Promise<void> {
   reportFindings(file, await examine(file), options);
 }
 
-/** Gives the document, and the text to send for it, if there are no errors. */
-export async function examine(file: string): Promise<Findings & { document?: ConfigDocument; text?: string }> {
+/** Gives the document, its map and the text to send for it, if there are no errors. */
+export async function examine(file: string): Promise<Examined & { text?: string }> {
   try {
     const { text, notes, place } = await readConfigSource(file);
     const found = examineBytes(Buffer.from(text), await loadToolbox(readToolsModule(process.env)));
@@ -33,14 +37,15 @@ export async function examine(file: string): Promise<Findings & { document?: Con
   }
 }
 
-function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Findings & { document?: ConfigDocument } {
+function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Examined {
   const operatorModel = readOperatorModel(process.env);
   const unused = createHttp({ allow: [] });
   const models = createModels({ guarded: unused, direct: unused });
   const cost: Models["cost"] = (provider, ...rest) =>
     provider === UNSEEN.endpoint ? 0 : models.cost(provider, ...rest);
   try {
-    const { document } = new Configs(toolbox, cost, operatorModel ?? UNSEEN).check(bytes);
+    const configs = new Configs(toolbox, cost, operatorModel ?? UNSEEN);
+    const { document, written } = configs.check(bytes);
     const { lineOf } = readDocument(bytes);
     const found = [
       ...literalKeys(document),
@@ -48,7 +53,7 @@ function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Findings & { documen
       ...(operatorModel ? [] : borrowedTiers(document)),
     ];
     const notes = found.map(({ path, message }) => ({ path: formatPath(path), message, line: lineOf(path) }));
-    return { document, errors: [], notes };
+    return { document, map: () => actionMapOf(configs.compile(0, written), written), errors: [], notes };
   } catch (error) {
     if (error instanceof InvalidConfig) return { errors: error.problems, notes: [] };
     throw error;

@@ -29,6 +29,7 @@ export const groupBase = toolBase
   .pick({ approval: true, allow: true, resultTokens: true, attempts: true, flag: true, show: true, timeout: true })
   .extend({
     description: toolBase.shape.description.describe("What the server is for."),
+    costOfMistake: toolBase.shape.costOfMistake,
     effect: toolBase.shape.effect.default("irreversible").describe("Of each tool that has none of its own."),
     untrusted: z.boolean().default(true).describe("Results hold text from outside, which tightens the gate."),
     tools: z
@@ -44,15 +45,17 @@ export function memberName(group: string, name: string): string {
   return `${joined.slice(0, MAX_NAME_CHARS - DIGEST_CHARS)}${digest(joined).slice(0, DIGEST_CHARS)}`;
 }
 
-/** A group's approval is for the members that share its effect. */
+/** A group's approval and its cost of a mistake are for the members that share its effect. */
 export function memberSpec({ members = {}, ...group }: ToolSpec, name: string, listed?: Member): ToolSpec {
   const own = Object.hasOwn(members, name) ? members[name] : undefined;
+  const isAlike = (own?.effect ?? group.effect) === group.effect;
   return {
     ...group,
     description: listed?.description || `${name}, of: ${group.description}`,
     input: listed?.input ?? ANY_ARGUMENTS,
     foreign: own?.input === undefined,
-    approval: (own?.effect ?? group.effect) === group.effect ? group.approval : undefined,
+    approval: isAlike ? group.approval : undefined,
+    costOfMistake: isAlike ? group.costOfMistake : undefined,
     ...own,
   };
 }

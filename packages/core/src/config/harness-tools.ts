@@ -6,7 +6,15 @@ import { duration, isSecret, name } from "./values.ts";
 
 // Tools that reach no target: the harness carries them out in the journal. Each passes the gate as any tool does.
 
-const gated = toolBase.pick({ description: true, allow: true, approval: true, lookup: true, flag: true, show: true });
+const gated = toolBase.pick({
+  description: true,
+  costOfMistake: true,
+  allow: true,
+  approval: true,
+  lookup: true,
+  flag: true,
+  show: true,
+});
 const awaited = gated.extend(toolBase.pick({ critical: true, resultTokens: true, untrusted: true, check: true }).shape);
 /** Never `read`, so that no code, page or early read can start one. */
 const effect = "reversible" as const;

@@ -63,6 +63,7 @@ const model = z.strictObject({
     .optional(),
 });
 
+const MAX_SENTENCE_CHARS = 1_000;
 const CONDITION_SCOPE = [...CALL_SCOPE, "lookup"];
 const AFTERMATH_SCOPE = [...CALL_SCOPE, "call", "result"];
 
@@ -100,6 +101,13 @@ export const toolBase = z.strictObject({
   type: z.string(),
   description: z.string().min(1),
   effect: z.enum(EFFECTS),
+  costOfMistake: z
+    .string()
+    .trim()
+    .min(1, "must say what a wrong call would cost")
+    .max(MAX_SENTENCE_CHARS)
+    .describe("What a wrong call would cost, in a sentence. It is for arreio map, and no model reads it.")
+    .optional(),
   idempotent: z.boolean().default(false).describe("The target honours Idempotency-Key, so a call may be repeated."),
   input: jsonObject.default({ type: "object", properties: {} }).describe("A JSON Schema (2020-12) of type object."),
   bind: z.record(z.string(), value()).default({}).describe("Arguments set by the server and hidden from the model."),

@@ -1,4 +1,5 @@
 import {
+  actionMap,
   appliedConfig,
   configVersion,
   MAX_CONFIG_BYTES,
@@ -9,13 +10,14 @@ import {
 import { NUMBER, notFound, pageRequest, publicPage } from "@arreio/runtime";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import { actionMapOf } from "../../config/map.ts";
 import type { Services } from "../../services.ts";
 import type { App, Caller } from "../access.ts";
 
 const config = { access: "admin" } as const;
 const tags = ["config"];
 
-export function configRoutes(app: App, { store, configs, runners }: Services): void {
+export function configRoutes(app: App, { store, configs, directory, runners }: Services): void {
   // A scope of its own, where a body of any type is read as YAML or JSON.
   app.register(async (scope: App) => {
     scope.removeAllContentTypeParsers();
@@ -52,6 +54,27 @@ export function configRoutes(app: App, { store, configs, runners }: Services): v
     "/config",
     { config, schema: { tags, summary: "Read the present config", response: { 200: storedConfig } } },
     ({ caller }, reply) => read(caller, caller.tenant.config.version, reply),
+  );
+
+  app.get(
+    "/config/map",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "List every action that a config can cause",
+        querystring: z.object({
+          version: z.string().regex(NUMBER).describe("The present one, if left out.").optional(),
+        }),
+        response: { 200: actionMap },
+      },
+    },
+    async ({ caller: { tenant }, query }) => {
+      const version = Number(query.version ?? tenant.config.version);
+      const row = await store.records(tenant).config(version);
+      if (!row) throw notFound("config");
+      return actionMapOf(await directory.config(tenant, version), row.document);
+    },
   );
 
   app.get(

@@ -1,0 +1,35 @@
+import type { Config } from "../config/config.ts";
+import { everyStep } from "../config/flow.ts";
+import type { Way } from "./ways.ts";
+
+export const ENTRANCE_KINDS = ["delegate", "handoff", "schedule", "channel"] as const;
+
+/** How work comes to the agent `to`, other than in a session that a user opens with it. */
+export interface Entrance {
+  kind: (typeof ENTRANCE_KINDS)[number];
+  name: string;
+  from?: string;
+  user?: string;
+  to: string;
+}
+
+/** The hand-offs and delegations at the ends of these ways. */
+export function passagesOf({ tools }: Config, ways: Way[]): Entrance[] {
+  const passages = ways.flatMap(({ agent: from, links }) => {
+    const name = links.at(-1)?.tool ?? "";
+    const { type, agent, steps = [] } = tools.get(name) ?? {};
+    const kind = type === "delegate" ? type : "handoff";
+    const targets = [agent, ...[...everyStep(steps)].map(([{ handoff }]) => handoff)];
+    return targets.flatMap((to): Entrance[] => (to === undefined || to === from ? [] : [{ kind, name, from, to }]));
+  });
+  return [...new Map(passages.map((passage) => [JSON.stringify(passage), passage])).values()];
+}
+
+/** Those that lead to any of `agents`, however many others lie between. */
+export function leadingTo(agents: string[], entrances: Entrance[]): Entrance[] {
+  const reached = new Set(agents);
+  for (const agent of reached) {
+    for (const { from, to } of entrances) if (to === agent && from !== undefined) reached.add(from);
+  }
+  return entrances.filter(({ to }) => reached.has(to));
+}
