@@ -21,6 +21,7 @@ const judgement = z.object({
 });
 
 export const replay = z.object({
+  sessions: z.int(),
   runs: z.int(),
   requests: z.int().describe("How many were rebuilt."),
   mismatches: z.array(z.object({ ...about, step: z.int(), problem: z.string() })),

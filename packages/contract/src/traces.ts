@@ -16,9 +16,11 @@ import { runProblem, usage, waitingFor } from "./sessions.ts";
 export const VERDICTS = ["allowed", "approval", "denied"] as const;
 
 /** A time, or a day, which begins at midnight in UTC. */
-export const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
-  error: "must be a date or a time, such as 2026-03-01 or 2026-03-01T09:00:00Z",
-});
+export const moment = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], {
+    error: "must be a date or a time, such as 2026-03-01 or 2026-03-01T09:00:00Z",
+  })
+  .refine((text) => !/^(0000|[+-])/.test(new Date(text).toJSON() ?? ""), "must be within the years 1 to 9999");
 const usd = z.coerce.number().nonnegative();
 
 export const runFilter = z.object({
@@ -109,6 +111,7 @@ const runTrace = z.object({
   agent: z.string(),
   user: z.string(),
   parent: z.object({ runId: z.string(), callId: z.string() }).optional(),
+  undoes: z.string().describe("For an undo, the run that it undoes.").optional(),
   input: z.string(),
   configVersion: z.int().nullable().describe("Null if it never started."),
   roles: z.array(z.string()),

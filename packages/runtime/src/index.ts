@@ -35,6 +35,7 @@ export * from "./secrets.ts";
 export * from "./section.ts";
 export * from "./signals.ts";
 export * from "./tool.ts";
+export { wasRefused } from "./trace/calls.ts";
 export * from "./trace/timeline.ts";
 export * from "./trace/trace.ts";
 export * from "./view/cursor.ts";

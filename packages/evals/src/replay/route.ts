@@ -23,7 +23,12 @@ export const replayRoute = route({
     for (const { id, runs } of found.rows) {
       if (!signal.aborted) await replaySession({ past, vars: tenant.vars, candidate, findings }, id, runs);
     }
-    return { ...findings, sessionsLeft: found.left, nextCursor: publicPage(found, () => {}).nextCursor };
+    return {
+      ...findings,
+      sessions: found.rows.length,
+      sessionsLeft: found.left,
+      nextCursor: publicPage(found, () => {}).nextCursor,
+    };
   },
 });
 

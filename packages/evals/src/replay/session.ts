@@ -1,7 +1,7 @@
 import type { Replay } from "@arreio/contract";
-import { type Config, type Event, findRun, isUntrusted, type JsonObject, rebuild, withMembers } from "@arreio/core";
+import { type Config, type Event, findRun, type JsonObject, rebuild, withMembers } from "@arreio/core";
 import type { Past } from "@arreio/runtime";
-import { differ, firstVerdict, judge, type PastCall } from "./judge.ts";
+import { bringsOutside, differ, firstVerdict, judge, type PastCall } from "./judge.ts";
 
 export type Findings = Pick<Replay, "runs" | "requests" | "mismatches" | "calls" | "changes">;
 
@@ -17,10 +17,13 @@ export interface Replaying {
 export async function replaySession(replaying: Replaying, sessionId: string, runIds: string[]): Promise<void> {
   const { past, candidate, findings } = replaying;
   const wanted = new Set(runIds);
-  let isNewlyUntrusted = false;
+  /** As the candidate would have had it. */
+  let untrusted = false;
 
   for await (const [event, state] of past.relive(sessionId)) {
     if (event.type === "input.received" && event.parent && wanted.has(event.parent.runId)) wanted.add(event.runId);
+    // A fork brings only the fact, and not the calls behind it.
+    if (state.seq === 1) untrusted ||= state.history.untrusted;
     const run = findRun(state, event.runId);
     if (run?.start && wanted.has(run.id)) {
       const pinned = await past.config(run.start.configVersion);
@@ -30,22 +33,21 @@ export async function replaySession(replaying: Replaying, sessionId: string, run
         if (problem) findings.mismatches.push({ ...about(sessionId, event), step: event.step, problem });
       }
       const call = candidate && firstVerdict(event, run, state.history.untrusted);
-      if (call) await judgeAgain(replaying, { sessionId, event, pinned, candidate, isNewlyUntrusted }, call);
+      if (call) await judgeAgain(replaying, { sessionId, event, pinned, candidate, untrusted }, call);
     }
-    if (candidate && (event.type === "call.finished" || event.type === "call.nested"))
-      isNewlyUntrusted ||= isUntrusted(event.tool, withMembers(candidate, run?.members));
+    if (candidate) untrusted ||= bringsOutside(event, withMembers(candidate, run?.members));
   }
   findings.runs += wanted.size;
 }
 
-type Place = { sessionId: string; event: Event; pinned: Config; candidate: Config; isNewlyUntrusted: boolean };
+type Place = { sessionId: string; event: Event; pinned: Config; candidate: Config; untrusted: boolean };
 
 /**
  * Attributes, flags and variables are in no journal, so the present ones stand in. What they alone would change is left
  * out: a call is listed only if its own config, given the same facts, says something else than the candidate does.
  */
 async function judgeAgain({ past, vars, findings }: Replaying, place: Place, pastCall: PastCall): Promise<void> {
-  const { sessionId, event, pinned, candidate, isNewlyUntrusted } = place;
+  const { sessionId, event, pinned, candidate, untrusted } = place;
   const { run, call, recorded, circumstances } = pastCall;
   const { roles: own, attributes } = await past.user(run.user);
   const then = run.start?.roles ?? [];
@@ -58,9 +60,8 @@ async function judgeAgain({ past, vars, findings }: Replaying, place: Place, pas
     now: event.at,
   });
 
-  const tightened = { ...circumstances, untrusted: circumstances.untrusted || isNewlyUntrusted };
   const roles = followsDefaults ? candidate.defaultRoles : then;
-  const after = judge({ ...pastCall, circumstances: tightened }, candidate, pinned, facts(roles));
+  const after = judge({ ...pastCall, circumstances: { ...circumstances, untrusted } }, candidate, pinned, facts(roles));
   findings.calls++;
   if (!differ(after, recorded) || !differ(after, judge(pastCall, pinned, pinned, facts(then)))) return;
   const { id: callId, tool, input } = call;

@@ -1,5 +1,5 @@
 import type { TraceCall } from "@arreio/contract";
-import { type Config, type Event, retrievedIn } from "@arreio/core";
+import { type Config, type Event, memberSpec, retrievedIn, type ToolSpec } from "@arreio/core";
 import { whyAllowed, whyAsked, whyRefused } from "./reasons.ts";
 import { begun, lasted } from "./timing.ts";
 
@@ -22,7 +22,7 @@ export function newCall(callId: string, at: number): TraceCall {
 
 /** What an event adds to its call's entry. The entry's time is that of its sending, and not of its approval. */
 export function changeOf(call: TraceCall, event: CallEvent, config: Config | undefined): Partial<TraceCall> {
-  const tool = config?.tools.get("tool" in event ? event.tool : call.tool);
+  const tool = specOf("tool" in event ? event.tool : call.tool, config);
   switch (event.type) {
     case "call.lookedUp":
       return { lookup: event.result };
@@ -67,14 +67,26 @@ export function changeOf(call: TraceCall, event: CallEvent, config: Config | und
   }
 }
 
+/** A member that the config does not name has its group's rules. */
+function specOf(name: string, config: Config | undefined): ToolSpec | undefined {
+  const [, group] = [...(config?.groups ?? [])].find(([group]) => name.startsWith(`${group}__`)) ?? [];
+  return config?.tools.get(name) ?? (group && memberSpec({ ...group, members: {} }, name));
+}
+
 /** A read that code made has one event, written when it ended. */
 export function nestedCall(event: Event<"call.nested">, config: Config | undefined): TraceCall {
   const { id, callId: parentCallId, tool, rule, status, costUsd } = event;
-  const isRefused = status === "denied" || rule === "schema";
-  const spec = config?.tools.get(tool);
-  const verdict = isRefused
-    ? ({ verdict: "denied", why: whyRefused(rule, spec, rule) } as const)
+  const spec = specOf(tool, config);
+  const verdict = wasRefused(event)
+    ? ({
+        verdict: "denied",
+        why: whyRefused(rule, spec, "Code may make only plain reads that need no approval."),
+      } as const)
     : ({ verdict: "allowed", why: whyAllowed(rule, spec), attempts: 1, effect: "read" } as const);
   const input = { ...event.input, ...event.bound };
   return { ...newCall(id, event.at), ms: 0, parentCallId, tool, input, rule, status, costUsd, ...verdict };
+}
+
+export function wasRefused({ status, rule }: Event<"call.nested">): boolean {
+  return status === "denied" || rule === "schema" || rule === "lookup";
 }

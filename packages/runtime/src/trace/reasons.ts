@@ -1,4 +1,4 @@
-import { gatingOf, type Tool } from "@arreio/core";
+import { gatingOf, type ToolSpec } from "@arreio/core";
 
 const FIXED: Record<string, string> = {
   role: "None of the user's roles grants it.",
@@ -16,7 +16,7 @@ const FIXED: Record<string, string> = {
 };
 
 /** A rule of the gate in words. `tool` is as the run pinned it, though a later config's rules held too. */
-export function whyAllowed(rule: string, tool: Tool | undefined): string {
+export function whyAllowed(rule: string, tool: ToolSpec | undefined): string {
   const { approval, allow } = tool ?? {};
   if (rule === "allow") return `Its condition held: ${allow}`;
   if (rule === "approval.unless") return `It needed no approval, as this held: ${gatingOf(tool)?.unless}`;
@@ -24,7 +24,7 @@ export function whyAllowed(rule: string, tool: Tool | undefined): string {
   return rule === "role" ? "A role of the user's grants it." : (FIXED[rule] ?? rule);
 }
 
-export function whyAsked(tool: Tool | undefined, asked: { afterUnknown?: true; afterUntrusted?: true }): string {
+export function whyAsked(tool: ToolSpec | undefined, asked: { afterUnknown?: true; afterUntrusted?: true }): string {
   if (asked.afterUnknown) return "An earlier call of it, for this user, has an unknown outcome.";
   if (asked.afterUntrusted) return "The session holds text from outside, so nothing spares it.";
   const gating = gatingOf(tool);
@@ -32,7 +32,7 @@ export function whyAsked(tool: Tool | undefined, asked: { afterUnknown?: true; a
   return gating.unless === undefined ? "It always needs an approval." : `This did not hold: ${gating.unless}`;
 }
 
-export function whyRefused(rule: string, tool: Tool | undefined, message: unknown): string {
+export function whyRefused(rule: string, tool: ToolSpec | undefined, message: unknown): string {
   if (rule === "allow" && tool?.allow !== undefined) return `Its condition did not hold: ${tool.allow}`;
   if (rule === "flag" && tool?.flag !== undefined) return `The flag ${tool.flag} is off for this user.`;
   if (rule === "once" && tool?.once !== undefined) return `It had been done for this value of ${tool.once}`;

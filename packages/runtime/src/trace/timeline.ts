@@ -23,6 +23,8 @@ class Timeline {
   readonly entries: TraceEntry[] = [];
   readonly #config: Config | undefined;
   readonly #calls = new Map<string, TraceCall>();
+  /** When each read left that did so while the model was still writing. */
+  readonly #sentEarly = new Map<string, number>();
   #step: TraceStep | undefined;
   #wait: Extract<TraceEntry, { type: "wait" }> | undefined;
   #whyThisModel = OWN_MODEL;
@@ -65,6 +67,7 @@ class Timeline {
     }
     if (!last || (event.type !== "step.finished" && event.type !== "step.failed")) return;
     Object.assign(last, { ms: lasted(last, event.at), usage: event.usage, costUsd: event.costUsd });
+    for (const { callId, at } of event.readAhead ?? []) this.#sentEarly.set(callId, at);
     if (event.type === "step.failed") last.failure = event.failure.message;
     else {
       Object.assign(last, { text: textOf(event.parts), reasoning: textOf(event.parts, "reasoning") || undefined });
@@ -78,7 +81,8 @@ class Timeline {
 
   #moveCall(event: CallEvent): void {
     const call = this.#callOf(event.callId, event.at);
-    Object.assign(call, changeOf(call, event, this.#config));
+    const at = (event.type === "call.started" && this.#sentEarly.get(event.callId)) || event.at;
+    Object.assign(call, changeOf(call, { ...event, at }, this.#config));
   }
 
   #callOf(callId: string, at: number): TraceCall {

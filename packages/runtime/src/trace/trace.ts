@@ -51,6 +51,7 @@ function runTrace(sessionId: string, [first, ...events]: Event[], config: Config
     agent: input.agent,
     user: run.user,
     parent: run.parent && { runId: run.parent.runId, callId: run.parent.callId },
+    undoes: run.undo?.parent,
     input: run.input,
     configVersion: run.start?.configVersion ?? null,
     roles: run.start?.roles ?? [],
