@@ -1,0 +1,58 @@
+import { ArreioError, type ConfigChoice, type NewReplay, type RunFilter } from "@arreio/client";
+import { InvalidConfig, type LocatedProblem, readDocument } from "../../config/document.ts";
+import { reportFindings } from "../config-file.ts";
+import { readConfigSource } from "../config-source.ts";
+import { connect } from "../connect.ts";
+import { type Reporting, report } from "../output.ts";
+import { progressBar } from "../progress.ts";
+import { type Findings, summaryOf } from "./replay-summary.ts";
+import { print } from "./words.ts";
+
+type Options = Reporting & RunFilter & { config?: string; failOnChange?: boolean };
+
+export async function replay(runId: string | undefined, options: Options): Promise<void> {
+  const { json, config: choice, failOnChange, ...filter } = options;
+  if (runId !== undefined && Object.keys(filter).length > 0) throw new Error("Give a run or filters, and not both.");
+  if (failOnChange && choice === undefined) throw new Error("--fail-on-change needs --config.");
+  try {
+    const findings = await withConfig(choice, (config) => replayAll({ ...filter, runId, config }));
+    if (json) report(options, findings, []);
+    else print(summaryOf(findings, choice !== undefined));
+    process.exitCode = findings.mismatches.length > 0 || (failOnChange && findings.changes.length > 0) ? 1 : 0;
+  } catch (error) {
+    if (!(error instanceof InvalidConfig)) throw error;
+    reportFindings(`${choice}`, { errors: error.problems, notes: [] }, options);
+  }
+}
+
+/** What the server finds wrong with a file is thrown as `InvalidConfig`, with the file's own lines. */
+async function withConfig(choice: string | undefined, use: (config?: ConfigChoice) => Promise<Findings>) {
+  if (choice === undefined) return use();
+  if (/^\d+$/.test(choice)) return use(Number(choice));
+  const { text, place } = await readConfigSource(choice);
+  const { value, lineOf } = readDocument(Buffer.from(text));
+  const locate = (problem: LocatedProblem) => place({ ...problem, line: lineOf(problem.path.split(".")) });
+  return use(value).catch((error) => {
+    const isInvalid = error instanceof ArreioError && error.problem.code === "invalid_config";
+    throw isInvalid ? new InvalidConfig(error.problem.errors?.map(locate) ?? []) : error;
+  });
+}
+
+async function replayAll(request: NewReplay): Promise<Findings> {
+  const client = connect("the tenant's admin key");
+  const all: Findings = { sessions: 0, runs: 0, requests: 0, mismatches: [], calls: 0, changes: [] };
+  const bar = progressBar();
+  try {
+    for (let cursor: string | null | undefined; cursor !== null; ) {
+      const page = await client.replay({ ...request, cursor });
+      for (const key of ["sessions", "runs", "requests", "calls"] as const) all[key] += page[key];
+      all.mismatches.push(...page.mismatches);
+      all.changes.push(...page.changes);
+      bar.show(all.sessions, all.sessions + page.sessionsLeft);
+      cursor = page.nextCursor;
+    }
+    return all;
+  } finally {
+    bar.end();
+  }
+}
