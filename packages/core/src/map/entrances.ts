@@ -15,14 +15,15 @@ export interface Entrance {
 
 /** The hand-offs and delegations at the ends of these ways. */
 export function passagesOf({ tools }: Config, ways: Way[]): Entrance[] {
-  const passages = ways.flatMap(({ agent: from, links }) => {
-    const name = links.at(-1)?.tool ?? "";
+  const ends = ways.map(({ agent, links }) => ({ from: agent, name: links.at(-1)?.tool ?? "" }));
+  return [...new Map(ends.map((end) => [`${end.from}/${end.name}`, end])).values()].flatMap(({ from, name }) => {
     const { type, agent, steps = [] } = tools.get(name) ?? {};
     const kind = type === "delegate" ? type : "handoff";
-    const targets = [agent, ...[...everyStep(steps)].map(([{ handoff }]) => handoff)];
-    return targets.flatMap((to): Entrance[] => (to === undefined || to === from ? [] : [{ kind, name, from, to }]));
+    const targets = new Set([agent, ...[...everyStep(steps)].map(([{ handoff }]) => handoff)]);
+    return [...targets].flatMap((to): Entrance[] =>
+      to === undefined || to === from ? [] : [{ kind, name, from, to }],
+    );
   });
-  return [...new Map(passages.map((passage) => [JSON.stringify(passage), passage])).values()];
 }
 
 /** Those that lead to any of `agents`, however many others lie between. */

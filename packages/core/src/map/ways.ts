@@ -16,8 +16,8 @@ export interface Way {
   flags: string[];
 }
 
-/** For each grant that something takes, the roles that give it. */
-type Needs = { grants: string[][]; flags: string[] };
+/** What a tool takes, and what it leads to. `grants` has, for each right that it needs, the roles that give it. */
+type About = { grants: string[][]; flags: string[]; isFlow: boolean; next: Link[] };
 
 /**
  * Every way to every tool, found by asking what the gate asks. A way stays with one agent: whoever may be passed to
@@ -26,30 +26,27 @@ type Needs = { grants: string[][]; flags: string[] };
 export function* waysOf(config: Config): Generator<Way> {
   const probe = new Probe(config);
   for (const [agent, { intents }] of config.agents) {
+    const users = probe.usersOf(agent);
     for (const tool of probe.offeredBy(agent)) {
-      for (const links of chainsFrom(config, [{ kind: intents ? "intent" : "tool", tool }])) {
-        const needs = links.map((link) => probe.needsOf(link.tool));
-        const grants = [probe.usersOf(agent), ...needs.flatMap((need) => need.grants)];
-        if (grants.some((roles) => roles.length === 0)) continue;
+      for (const links of chainsFrom(probe, [{ kind: intents ? "intent" : "tool", tool }])) {
+        const needs = links.map((link) => probe.about(link.tool));
+        const grants = [users, ...needs.flatMap((need) => need.grants)];
         yield { agent, links, ...whoHas(grants), flags: [...new Set(needs.flatMap(({ flags }) => flags))] };
       }
     }
   }
 }
 
-function* chainsFrom(config: Config, links: Link[]): Generator<Link[]> {
-  const last = links.at(-1) as Link;
-  const { steps, undo } = config.tools.get(last.tool) as Tool;
-  const depth = links.length - 1 - links.findLastIndex(({ kind }) => kind !== "flow");
-  if (steps && depth >= MAX_DEPTH) return;
+function* chainsFrom(probe: Probe, links: Link[]): Generator<Link[]> {
   yield links;
-
-  const called = new Set([...everyStep(steps ?? [])].flatMap(([{ call }]) => call ?? []));
-  const next = [...called].map((tool): Link => ({ kind: "flow", tool }));
-  if (undo && last.kind !== "undo") next.push({ kind: "undo", tool: undo.tool });
-  for (const link of next) {
-    const isNew = config.tools.has(link.tool) && links.every(({ tool }) => tool !== link.tool);
-    if (isNew) yield* chainsFrom(config, [...links, link]);
+  const last = links.at(-1) as Link;
+  const depth = links.length - 1 - links.findLastIndex(({ kind }) => kind !== "flow");
+  for (const link of probe.about(last.tool).next) {
+    if (link.kind === "undo" && last.kind === "undo") continue;
+    const { grants, isFlow } = probe.about(link.tool);
+    const isTooDeep = isFlow && link.kind === "flow" && depth + 1 >= MAX_DEPTH;
+    if (isTooDeep || grants.some((roles) => roles.length === 0)) continue;
+    if (links.every(({ tool }) => tool !== link.tool)) yield* chainsFrom(probe, [...links, link]);
   }
 }
 
@@ -65,7 +62,7 @@ class Probe {
   readonly #config: Config;
   readonly #roles: string[];
   readonly #allOn: Present["flags"];
-  readonly #needs = new Map<string, Needs>();
+  readonly #known = new Map<string, About>();
 
   constructor(config: Config) {
     this.#config = config;
@@ -82,10 +79,24 @@ class Probe {
     return this.#rolesThat(({ user }) => mayUseAgent(this.#config, user, agent));
   }
 
-  needsOf(tool: string): Needs {
-    const needs = this.#needs.get(tool) ?? { grants: this.#grantsOf(tool), flags: this.#flagsOf(tool) };
-    this.#needs.set(tool, needs);
-    return needs;
+  about(tool: string): About {
+    const about = this.#known.get(tool) ?? this.#examine(tool);
+    this.#known.set(tool, about);
+    return about;
+  }
+
+  #examine(name: string): About {
+    const { tools } = this.#config;
+    const { steps, undo, flag, member } = tools.get(name) as Tool;
+    const called = new Set([...everyStep(steps ?? [])].flatMap(([{ call }]) => call ?? []));
+    const next = [...called].map((tool): Link => ({ kind: "flow", tool }));
+    if (undo) next.push({ kind: "undo", tool: undo.tool });
+    return {
+      grants: this.#grantsOf(name),
+      flags: [flag, member && tools.get(member.group)?.flag].flatMap((one) => one ?? []),
+      isFlow: steps !== undefined,
+      next: next.filter(({ tool }) => tools.has(tool)),
+    };
   }
 
   #grantsOf(tool: string): string[][] {
@@ -94,11 +105,6 @@ class Probe {
     if (specialist === undefined) return [this.#rolesThat((present) => !whyNotGranted(config, present, tool))];
     // One role may grant the tool, and another its agent.
     return [this.#rolesThat(({ user }) => isGranted(config, user, "tools", tool)), this.usersOf(specialist)];
-  }
-
-  #flagsOf(tool: string): string[] {
-    const named = [tool, this.#config.tools.get(tool)?.member?.group ?? tool];
-    return named.flatMap((name) => this.#config.tools.get(name)?.flag ?? []);
   }
 
   #rolesThat(may: (present: Present) => boolean): string[] {

@@ -48,7 +48,7 @@ function newsIn(event: Event): string | undefined {
     case "alert.raised":
       return `Security alert (${event.kind}): ${event.rule}`;
     case "flow.stepped":
-      return `Came to step ${event.path}.`;
+      return `The flow came to steps.${event.path}`;
     case "stop.requested":
       return `Told to stop (${event.reason})${event.by ? ` by ${event.by}` : ""}.`;
     case "delivery.failed":

@@ -66,7 +66,7 @@ function entryOf(entry: TraceEntry, run: RunTrace, family: RunTrace[]): Outline[
     case "call":
       return entry.parentCallId ? [] : [callOf(entry, run, family)];
     case "wait": {
-      const awaited = [...new Set(entry.for.map(({ kind }) => kind))].join(", ");
+      const awaited = [...new Set(entry.for.flatMap(({ kind }) => (kind === "run" ? [] : kind)))].join(", ");
       return [entry.ms === null ? `Waiting for: ${awaited}` : `Waited ${duration(entry.ms)} for: ${awaited}`];
     }
     default: {
@@ -117,7 +117,9 @@ function callOf(call: TraceCall, run: RunTrace, family: RunTrace[]): Outline {
 
 function approvalOf({ kind, status, by, decidedBy, as, reason, ms, summary }: TraceCall["approvals"][number]): string {
   const verb = (kind === "outcome" && SETTLED.get(status)) || `${status} by`;
-  const decision = decidedBy ? `${verb} ${decidedBy}${as?.length ? ` as ${as.join(", ")}` : ""}` : status;
+  // The person matters more than the key that spoke for them.
+  const decider = decidedBy?.replace(/^(key:\S+ as )?user:/, "");
+  const decision = decider ? `${verb} ${decider}${as?.length ? ` (${as.join(", ")})` : ""}` : status;
   const state = status === "pending" ? `waits for ${approvers(by)}` : `${decision} after ${duration(ms ?? 0)}`;
   return joined([state, reason && `reason ${quote(reason)}`, `asked ${quote(summary)}`]);
 }
