@@ -112,8 +112,8 @@ describe("a call is judged again", () => {
   test("with the text from outside that a fork began with", async () => {
     const script = (request) => callThenTell(call(request.messages.length < 3 ? "get_order" : "refund"))(request);
     const tenant = await world.tenant(script, withTool("get_order", { untrusted: true }));
-    const { id: runId, sessionId } = await ask(tenant);
-    const fork = await tenant.ana.post(`/sessions/${sessionId}/fork`, { runId });
+    const { id: afterRun, sessionId } = await ask(tenant);
+    const fork = await tenant.ana.post(`/sessions/${sessionId}/fork`, { afterRun });
     expect((await tenant.ana.post(`/sessions/${fork.id}/runs`, { input: "Refund." })).status).toBe("waiting");
     expect(await changes(tenant)).toEqual([]);
   });

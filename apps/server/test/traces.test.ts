@@ -196,10 +196,9 @@ describe("a trace", () => {
     const status = async (client, path) => (await client.send("GET", `/runs/${id}/${path}`)).status;
     for (const path of ["trace", "steps/1/request"])
       expect([await status(tenant.ana, path), await status(other.admin, path)]).toEqual([403, 404]);
-    for (const path of ["steps/2/request", "steps/1/request?attempt=2"])
+    for (const path of ["steps/2/request", "steps/x/request", "steps/1/request?attempt=2"])
       expect(await status(tenant.admin, path)).toBe(404);
-    for (const path of ["steps/x/request", "steps/1/request?attempt=0"])
-      expect(await status(tenant.admin, path)).toBe(422);
+    expect(await status(tenant.admin, "steps/1/request?attempt=0")).toBe(422);
   });
 
   test("of a run that is still queued has no config and no entries", async () => {
