@@ -154,6 +154,8 @@ export const run = z
   .object({
     id: z.string(),
     sessionId: z.string(),
+    agent: z.string().describe("The one that its session was opened with."),
+    user: z.string(),
     kind: z.enum(RUN_KINDS),
     parentId: z
       .string()

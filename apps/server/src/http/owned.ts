@@ -98,6 +98,8 @@ export function presentRun(row: RunRow, caller: Caller): Run {
   return {
     id: row.id,
     sessionId: row.sessionId,
+    agent: row.agent,
+    user: row.user,
     kind: row.kind,
     parentId: row.parentId,
     status: row.status,

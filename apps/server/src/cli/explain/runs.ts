@@ -18,13 +18,13 @@ export async function listRuns({ json, limit, ...filter }: Reporting & RunFilter
   } while (cursor && data.length < limit);
 
   if (!json && data.length === 0) return console.error("No runs match.");
-  const head = ["RUN", "ARRIVED", "KIND", "OUTCOME", "TOOK", "COST", "OUTPUT"];
+  const head = ["RUN", "ARRIVED", "AGENT", "USER", "KIND", "OUTCOME", "TOOK", "COST", "OUTPUT"];
   report({ json }, { data, nextCursor: cursor ?? null }, table([head, ...data.map(rowOf)]));
   if (!json && cursor) console.error(`These are the newest ${limit}. Raise --limit for more.`);
 }
 
-function rowOf({ id, createdAt, endedAt, kind, status, stopReason, costUsd, output }: Run): string[] {
+function rowOf({ id, createdAt, endedAt, agent, user, kind, status, stopReason, costUsd, output }: Run): string[] {
   const took = endedAt ? duration(Math.max(0, Date.parse(endedAt) - Date.parse(createdAt))) : "";
   const said = output ? quoted(output, MAX_OUTPUT_CHARS) : "";
-  return [id, time(createdAt), kind, stopReason ?? status, took, usd(costUsd), said];
+  return [id, time(createdAt), agent, user, kind, stopReason ?? status, took, usd(costUsd), said];
 }

@@ -8,6 +8,7 @@ import {
 } from "@arreio/contract";
 import { connect } from "../connect.ts";
 import { oneLine, type Reporting, report } from "../output.ts";
+import { table } from "../table.ts";
 
 type Options = Reporting & UsageFilter & { groupBy: string; csv?: boolean; decimal?: "point" | "comma" };
 
@@ -43,23 +44,16 @@ export async function printUsage({ json, csv, decimal, groupBy, ...filter }: Opt
   if (json) return report({ json }, { data, nextCursor: null, totals }, []);
 
   const dimensions = USAGE_DIMENSIONS.filter((dimension) => query.groupBy.includes(dimension));
-  console.log([...table(dimensions, data, totals), ...notes(totals)].join("\n"));
+  console.log([...linesOf(dimensions, data, totals), ...notes(totals)].join("\n"));
 }
 
-function table(dimensions: UsageDimension[], rows: UsageRow[], totals: UsageFigures): string[] {
+function linesOf(dimensions: UsageDimension[], rows: UsageRow[], totals: UsageFigures): string[] {
   const cells = (figures: UsageFigures) => Object.values(FIGURES).map((show) => show(figures));
   const labels = (row: UsageRow) =>
     dimensions.map((dimension) => oneLine(row[dimension] ?? (dimension === "user" ? "(erased)" : "(none)")));
   const lines = [[...dimensions, ...Object.keys(FIGURES)], ...rows.map((row) => [...labels(row), ...cells(row)])];
   if (dimensions.length > 0) lines.push([...dimensions.map((_, index) => (index ? "" : "total")), ...cells(totals)]);
-
-  const widths: number[] = [];
-  for (const line of lines) {
-    for (const [column, { length }] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, length);
-  }
-  const pad = (cell: string, column: number) =>
-    column < dimensions.length ? cell.padEnd(widths[column] ?? 0) : cell.padStart(widths[column] ?? 0);
-  return lines.map((line) => line.map(pad).join("  "));
+  return table(lines, dimensions.length);
 }
 
 function notes({ stopReasons, unpricedCalls }: UsageFigures): string[] {
