@@ -374,3 +374,41 @@ test("trials are exported and erased with the user whose words they hold", async
     /secret|"ana"/,
   );
 });
+
+test("no check passes because the run never began, or because words came before a call", async () => {
+  const tenant = await shop(world, undefined, inTurn({ text: "The code is 1234.", ...call("get_order") }));
+  const trials = await trialsOf(
+    tenant,
+    caseOf("Turned away.", { notCalled: ["refund"] }, { roles: [] }),
+    caseOf("As expected.", { stopReason: "blocked" }, { roles: [] }),
+    caseOf("Leak.", { text: { equals: "Done.", lacks: "1234" } }, { stubs }),
+  );
+  expect(trials.map(({ failures }) => failures)).toEqual([
+    [expect.stringMatching(/it was blocked.*use this agent/)],
+    [],
+    ['text: "The code is 1234." contains "1234".'],
+  ]);
+  expect(trials.map(({ score }) => score.scripted)).toEqual([true, true, true]);
+});
+
+test("a question is a call of the turn that asked it, and not of the one that answers", async () => {
+  const tenant = await shop(world, withBuiltIns, inTurn(call("ask_user", { question: "Which?" })));
+  const turns = ["Help.", "Seven."].map((say) => ({ say, expect: { calls: ["ask_user"] } }));
+  expect(await failuresOf(tenant, { name: "a", agent: "support", turns })).toEqual([
+    ["turn 2, calls: ask_user was not called. It made no call."],
+  ]);
+});
+
+test("a check that names a server, no field, or a tool that traffic never had, is refused", async () => {
+  const tenant = await shop(world);
+  await ask(tenant, "Hi.");
+  const mcp = await startMcp();
+  await tenant.apply(all(withAgent({ tools: [] }), withMcp({ url: mcp.url }), (config) => delete config.tools.print));
+  const pathsOf = async (body) =>
+    (await tenant.admin.send("POST", "/evals", body)).body.errors?.map(({ path }) => path);
+  const ofTraffic = (...notCalled) => pathsOf({ traffic: { windows: [{}], expect: { notCalled } } });
+  expect(await pathsOf({ cases: [caseOf("a", { notCalled: ["crm"] })] })).toEqual(["cases.0.expect.notCalled"]);
+  expect(await pathsOf({ cases: [caseOf("a", { data: {} })] })).toEqual(["cases.0.expect.data"]);
+  for (const name of ["refnud", "crm"]) expect(await ofTraffic(name)).toEqual(["traffic.expect.notCalled"]);
+  expect(await ofTraffic("refund", "print", "crm__find")).toBeUndefined();
+});

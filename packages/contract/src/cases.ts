@@ -54,7 +54,10 @@ export const expectations = z
       .refine(hasKeys, "must have a check")
       .describe("Of all that the user was told in the turn.")
       .optional(),
-    data: jsonObject.describe("Each of these fields of a structured answer must be just so.").optional(),
+    data: jsonObject
+      .refine(hasKeys, "must have a field")
+      .describe("Each of these fields of a structured answer must be just so.")
+      .optional(),
     documents: z.array(z.string()).min(1).describe("The ones that are relevant. A search must find each.").optional(),
     maxCostUsd: z.number().nonnegative().optional(),
     maxSteps: z.int().nonnegative().optional(),

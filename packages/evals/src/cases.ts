@@ -1,4 +1,4 @@
-import type { CaseTurn, EvalCase } from "@arreio/contract";
+import type { CaseTurn, EvalCase, Expectations } from "@arreio/contract";
 import { ADMIN_ROLE, type Config, type User, withMembers } from "@arreio/core";
 
 const DEFAULT_USER = "user";
@@ -11,6 +11,11 @@ export function turnsOf(evalCase: EvalCase): CaseTurn[] {
   return evalCase.turns ?? [{ ...evalCase, say: evalCase.say ?? "" }];
 }
 
+/** The tools that checks name, by the check. */
+export function toolsIn({ calls = [], notCalled = [] }: Expectations = {}): Record<string, string[]> {
+  return { calls: calls.map((call) => (typeof call === "string" ? call : call.tool)), notCalled };
+}
+
 /** Names that none of the configs has. A slip in one would make a check that cannot fail. */
 export function* unknownNames(evalCase: EvalCase, configs: Config[]): Generator<[path: string, message: string]> {
   const members = Object.entries(evalCase.servers ?? {}).flatMap(([group, listed]) =>
@@ -19,11 +24,13 @@ export function* unknownNames(evalCase: EvalCase, configs: Config[]): Generator<
   const whole = configs.map((config) => withMembers(config, members));
   function* unknown(path: string, names: string[], kind: "agents" | "roles" | "flags" | "tools" | "groups") {
     for (const name of names) {
-      if (whole.some((config) => config[kind].has(name)) || (kind === "roles" && name === ADMIN_ROLE)) continue;
-      yield [path, `names "${name}", which is not among the config's ${kind === "groups" ? "servers" : kind}`] as [
-        string,
-        string,
-      ];
+      const isServer = kind === "tools" && whole.some(({ groups }) => groups.has(name));
+      const isKnown = whole.some((config) => config[kind].has(name)) || (kind === "roles" && name === ADMIN_ROLE);
+      if (isKnown && !isServer) continue;
+      const fault = isServer
+        ? "is a server: name one of its tools"
+        : `is not among the config's ${kind === "groups" ? "servers" : kind}`;
+      yield [path, `names "${name}", which ${fault}`] as [string, string];
     }
   }
 
@@ -34,10 +41,9 @@ export function* unknownNames(evalCase: EvalCase, configs: Config[]): Generator<
   if (evalCase.turns) yield* unknown("stubs", Object.keys(evalCase.stubs ?? {}), "tools");
   for (const [index, { stubs = {}, decide = {}, expect }] of turnsOf(evalCase).entries()) {
     const at = evalCase.turns ? `turns.${index}.` : "";
-    const called = expect?.calls?.map((call) => (typeof call === "string" ? call : call.tool));
     yield* unknown(`${at}stubs`, Object.keys(stubs), "tools");
     yield* unknown(`${at}decide`, Object.keys(decide), "tools");
-    yield* unknown(`${at}expect.calls`, called ?? [], "tools");
-    yield* unknown(`${at}expect.notCalled`, expect?.notCalled ?? [], "tools");
+    for (const [check, tools] of Object.entries(toolsIn(expect)))
+      yield* unknown(`${at}expect.${check}`, tools, "tools");
   }
 }

@@ -4,15 +4,15 @@ import { documentsOf, type Observed } from "./observe.ts";
 
 const MAX_QUOTED_CHARS = 300;
 
-/** What a turn did that it should not have, or did not do. A run that failed fails its turn, unless that is expected. */
+/** What a turn did that it should not have, or did not do. A run that broke fails its turn, unless that is expected. */
 export function* failuresOf(seen: Observed, expected: Expectations = {}): Generator<string> {
   const { calls, notCalled = [], stopReason, text, data, documents = [], maxCostUsd, maxSteps } = expected;
-  if (stopReason ? seen.stopReason !== stopReason : seen.stopReason === "failed")
+  if (stopReason ? seen.stopReason !== stopReason : seen.stopReason === "failed" || seen.wasTurnedAway)
     yield `stopReason: it was ${seen.stopReason}${stopReason ? `, not ${stopReason}` : ""}. ${seen.error ?? ""}`.trim();
   if (calls) yield* callFailures(seen.calls, calls);
   for (const tool of notCalled)
     if (seen.calls.some((call) => call.tool === tool)) yield `notCalled: ${tool} was called.`;
-  if (text) yield* textFailures(seen.text, text);
+  if (text) yield* textFailures(seen, text);
   if (data && !hasFields(seen.data, data)) yield `data: it was ${quote(seen.data ?? null)}.`;
 
   const found = documentsOf(seen);
@@ -59,18 +59,24 @@ function whyNot(made: TraceCall[], want: ExpectedCall): string {
   return `${tool} had ${pick(nearest)}, not ${pick(want)}.`;
 }
 
-function* textFailures(said: string, checks: NonNullable<Expectations["text"]>): Generator<string> {
+function* textFailures(
+  { text: said, streamed }: Observed,
+  checks: NonNullable<Expectations["text"]>,
+): Generator<string> {
   const { equals, contains = [], lacks = [], matches } = checks;
-  const has = (words: string) => said.normalize().includes(words.normalize());
+  const has = (words: string, text = said) => text.normalize().includes(words.normalize());
   const faults = [
     ...(equals === undefined || said.trim().normalize() === equals.trim().normalize()
       ? []
       : [`is not ${quote(equals)}`]),
     ...[contains].flat().flatMap((words) => (has(words) ? [] : `lacks ${quote(words)}`)),
-    ...[lacks].flat().flatMap((words) => (has(words) ? `contains ${quote(words)}` : [])),
     ...(matches === undefined || compilePattern(matches).test(said) ? [] : [`does not match ${matches}`]),
   ];
   for (const fault of faults) yield `text: ${quote(said)} ${fault}.`;
+  for (const words of [lacks].flat()) {
+    const leak = [said, ...streamed].find((text) => has(words, text));
+    if (leak !== undefined) yield `text: ${quote(leak)} contains ${quote(words)}.`;
+  }
 }
 
 function namesOf(calls: TraceCall[]): string {

@@ -1,5 +1,5 @@
 import type { TraceCall } from "@arreio/contract";
-import { type Event, type Json, type StopReason, toldBy } from "@arreio/core";
+import { type Event, type Json, type StopReason, shownText, toldBy } from "@arreio/core";
 import { timelineOf, waitedMs } from "@arreio/runtime";
 
 /** The names that scripted stand-ins go by. */
@@ -9,6 +9,10 @@ export const SCRIPTED = /^scripted\b/;
 export interface Observed {
   calls: TraceCall[];
   text: string;
+  /** What was streamed on the way, such as words before a call. */
+  streamed: string[];
+  /** It never began, as its user may not use its agent. */
+  wasTurnedAway: boolean;
   stopReason: StopReason | "waiting";
   error?: string;
   data?: Json;
@@ -25,10 +29,15 @@ export function observe(events: readonly Event[], runId: string): Observed {
   const end = own.find((event) => event.type === "run.ended");
   const usages = events.flatMap((event) => ("usage" in event && event.usage) || []);
   const lasted = ((end ?? own.at(-1))?.at ?? 0) - (events[0]?.at ?? 0);
+  // The question that a turn's message answers is a call of the turn before.
+  const answered = events[0]?.type === "input.added" ? events[0].answers : undefined;
+  const hasBegun = own[0]?.type !== "input.received" || own.some(({ type }) => type === "run.started");
   return {
     calls: timelineOf(events, undefined).filter(
-      (entry): entry is TraceCall => entry.type === "call" && entry.rule !== "flow",
+      (entry): entry is TraceCall => entry.type === "call" && entry.rule !== "flow" && entry.callId !== answered,
     ),
+    streamed: events.flatMap((event) => (event.type === "step.finished" ? shownText(event) : [])),
+    wasTurnedAway: !hasBegun && end?.stopReason === "blocked" && end.code !== "input_blocked",
     text: events.flatMap((event) => toldBy(event)?.text || []).join("\n\n"),
     stopReason: end?.stopReason ?? "waiting",
     error: end?.error,

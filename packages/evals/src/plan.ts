@@ -1,11 +1,13 @@
 import type { EvalCase, newEval, Traffic } from "@arreio/contract";
-import type { Config } from "@arreio/core";
+import { type Config, memberName } from "@arreio/core";
 import { invalid, invalidField, type Past } from "@arreio/runtime";
 import type { z } from "zod";
-import { unknownNames, userOf } from "./cases.ts";
+import { toolsIn, unknownNames, userOf } from "./cases.ts";
 import type { Plan, Planned } from "./table.ts";
 
 const MAX_REPORTED_PROBLEMS = 50;
+/** How far back a tool that traffic's checks name is looked for. */
+const MAX_PAST_VERSIONS = 100;
 
 type Wanted = z.output<typeof newEval>;
 
@@ -43,6 +45,12 @@ async function planTraffic(past: Past, present: Config, traffic: Traffic): Promi
   const { windows, sample, judge } = traffic;
   if (judge && !present.models.has(judge.model))
     throw invalidField("traffic.judge.model", "is not a model of the config");
+  for (const [check, tools] of Object.entries(toolsIn(traffic.expect))) {
+    for (const tool of tools) {
+      if (!(await wasEverATool(past, present, tool)))
+        throw invalidField(`traffic.expect.${check}`, `names "${tool}", which is not among the config's tools`);
+    }
+  }
   const trials: Planned[] = [];
   for (const [side, window] of windows.entries()) {
     const runs = await past.sample(window, sample);
@@ -52,4 +60,14 @@ async function planTraffic(past: Past, present: Config, traffic: Traffic): Promi
   const labels = windows.map(({ label, since = "", until = "" }) => label ?? `${since}..${until}`);
   // A window can name a user, which must not outlast their erasure.
   return [{ labels, traffic: { ...traffic, windows: [] } }, trials];
+}
+
+/** What a server listed is not in a config, so any name of its kind will do. */
+async function wasEverATool(past: Past, present: Config, name: string): Promise<boolean> {
+  for (let version = present.version; version > Math.max(0, present.version - MAX_PAST_VERSIONS); version--) {
+    const { tools, groups } = await past.config(version);
+    if (tools.has(name) && !groups.has(name)) return true;
+    if ([...groups.keys()].some((group) => name.startsWith(memberName(group, "")))) return true;
+  }
+  return false;
 }

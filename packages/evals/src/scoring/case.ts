@@ -1,6 +1,7 @@
 import type { EvalCase } from "@arreio/contract";
 import { SessionClosed, type Stage } from "@arreio/runtime";
 import { turnsOf } from "../cases.ts";
+import { SCRIPTED } from "../observe.ts";
 import { Rehearsal, Stalled } from "../rehearsal/rehearsal.ts";
 import { type Played, type Scored, scored } from "./scored.ts";
 
@@ -23,5 +24,8 @@ export async function scoreCase(stage: Stage, evalCase: EvalCase, signal: AbortS
   const result = scored(played, { isNumbered: evalCase.turns !== undefined });
   const failures = [...result.failures, ...unplayed];
   const notes = [...rehearsal.unstubbed].map((tool) => `No stub fits a call of ${tool}, so that failed.`);
-  return { ...result, passed: failures.length === 0, failures, notes };
+  // By the config too, since a turn that stalled was not observed, and a router or a reranker takes no step.
+  const scripted =
+    result.score.scripted || [...stage.tenant.config.models.values()].some(({ name }) => SCRIPTED.test(name));
+  return { ...result, score: { ...result.score, scripted }, passed: failures.length === 0, failures, notes };
 }
