@@ -1,8 +1,9 @@
 import { sequence, until } from "@arreio/testkit";
 import { expect, test } from "vitest";
-import { byFirstWord, byManager, shop } from "./support/clients.ts";
+import { byFirstWord, byManager, clientTool, shop } from "./support/clients.ts";
 import { caseOf, evaluate } from "./support/evals.ts";
 import { upload } from "./support/files.ts";
+import { flowTenant, step } from "./support/flows.ts";
 import { fill, withFaq } from "./support/knowledge.ts";
 import { startMcp, withMcp } from "./support/mcp.ts";
 import { addWebhook, all, ask, withAgent } from "./support/scenes.ts";
@@ -215,7 +216,7 @@ test("a recorded conversation becomes a case that passes, until the config chang
       stubs: { get_order: [{ input: { id: "7" }, result: "Shipped." }] },
     },
     {
-      decide: { refund: "approve" },
+      decide: { refund: ["approve"] },
       stubs: { refund: [{ result: "Refunded." }] },
       expect: { calls: [{ tool: "refund", input: { id: "7" }, verdict: "approval" }], stopReason: "completed" },
     },
@@ -411,4 +412,73 @@ test("a check that names a server, no field, or a tool that traffic never had, i
   expect(await pathsOf({ cases: [caseOf("a", { data: {} })] })).toEqual(["cases.0.expect.data"]);
   for (const name of ["refnud", "crm"]) expect(await ofTraffic(name)).toEqual(["traffic.expect.notCalled"]);
   expect(await ofTraffic("refund", "print", "crm__find")).toBeUndefined();
+});
+
+const replayed = async (tenant, run) => (await trialsOf(tenant, await recorded(tenant, run)))[0];
+const statusesOf = ({ turns }) => turns.at(-1).calls.map(({ status }) => status);
+
+test("a recorded run keeps each of a tool's decisions, and waits where none was made", async () => {
+  const tenant = await shop(world, undefined, inTurn(...["1", "2", "3"].map((id) => call("refund", { id }))));
+  const run = await ask(tenant);
+  const next = () => until(async () => (await tenant.pending())[0]);
+  for (const approved of [true, false]) await tenant.decide((await next()).id, { approved });
+  await next();
+  const trial = await replayed(tenant, run);
+  expect([trial.failures, statusesOf(trial)]).toEqual([[], ["ok", "denied", null]]);
+});
+
+test("a recorded run whose question, signal and client never answered passes as a case", async () => {
+  const replies = [call("ask_user", { question: "Which?", timeout: "1s" }), call("print"), call("book")];
+  const tenant = await flowTenant(world, [
+    { wait: { signal: "paid", key: "7", timeout: "1s" }, expired: [step("hold")] },
+  ]);
+  tenant.model.script = inTurn(...replies);
+  await tenant.apply((config) => {
+    config.tools.print = clientTool("reversible", { timeout: "1s", untrusted: false });
+    config.agents.support.tools.push("ask_user", "print");
+  });
+  const run = await tenant.reaches((await ask(tenant)).id);
+  expect((await recorded(tenant, run)).unanswered).toEqual(["ask_user", "print", "paid"]);
+  expect(await replayed(tenant, run)).toMatchObject({ failures: [], notes: [] });
+});
+
+test("a recorded flow goes on past a lost call that a person settled", async () => {
+  const tenant = await flowTenant(world, [step("hold"), step("release")]);
+  tenant.erp.handler = ({ path }) => (path.includes("hold") ? { status: 502 } : { body: {} });
+  const { id } = await ask(tenant);
+  await tenant.decide((await until(async () => (await tenant.pending())[0])).id, { happened: true });
+  expect(await replayed(tenant, await tenant.reaches(id))).toMatchObject({ failures: [], notes: [] });
+});
+
+test("a recorded run's case expects nothing that cannot come again", async () => {
+  const script = (request) => {
+    const { text } = request.messages.at(-1);
+    if (text === "Sleep.") return call("sleep", { duration: "7d" });
+    return text === "Fail." ? { error: { status: 400 } } : byFirstWord(request);
+  };
+  const tenant = await shop(
+    world,
+    all(
+      withBuiltIns,
+      withTool("get_order", { flag: "orders", bind: { session: { expr: "session.id" } } }),
+      withAgent({ guardrails: { input: [{ action: "block", words: ["falcon"] }] } }),
+      (config) => Object.assign(config, { flags: { orders: true } }),
+    ),
+    script,
+  );
+  const session = await tenant.session();
+  const blocked = await session.say("Refund the falcon.");
+  await session.say("Fail.");
+  const [bound, sleeping, cancelled] = [
+    await session.say("Where?"),
+    await ask(tenant, "Sleep."),
+    await ask(tenant, "Refund."),
+  ];
+  await tenant.ana.post(`/runs/${cancelled.id}/cancel`);
+  await tenant.reaches(cancelled.id);
+  await tenant.admin.put("/flags/orders", { enabled: false });
+
+  for (const run of [bound, sleeping, cancelled]) expect((await replayed(tenant, run)).failures).toEqual([]);
+  expect(await recorded(tenant, bound)).toMatchObject({ say: "Where?", flags: { orders: true } });
+  await expect(recorded(tenant, blocked)).rejects.toThrow(/write this case by hand/);
 });

@@ -5,6 +5,7 @@ import { moment, VERDICTS } from "./traces.ts";
 
 export const MAX_CASES = 500;
 export const MAX_TURNS = 20;
+const DECISIONS = ["approve", "reject", "expire"] as const;
 
 const oneOrMore = <Item extends z.ZodType>(item: Item) => z.union([item, z.array(item).min(1)]);
 const words = oneOrMore(z.string().min(1));
@@ -73,10 +74,11 @@ const turn = z.strictObject({
   memory: z.string().describe("What is recalled for this turn.").optional(),
   stubs,
   decide: z
-    .record(name, z.enum(["approve", "reject", "expire"]))
-    .describe("Approvals, by tool.")
+    .record(name, oneOrMore(z.enum(DECISIONS)))
+    .describe("By tool: for all of its approvals, or a list with one for each.")
     .optional(),
   signals: z.record(z.string(), json).describe("The data of those that come, by name.").optional(),
+  unanswered: z.array(z.string()).describe("The tools and signals whose wait runs out.").optional(),
   expect: expectations.optional(),
 });
 

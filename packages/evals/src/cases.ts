@@ -1,5 +1,5 @@
 import type { CaseTurn, EvalCase, Expectations } from "@arreio/contract";
-import { ADMIN_ROLE, type Config, type User, withMembers } from "@arreio/core";
+import { ADMIN_ROLE, type Call, type Config, type User, withMembers } from "@arreio/core";
 
 const DEFAULT_USER = "user";
 
@@ -9,6 +9,11 @@ export function userOf({ user = DEFAULT_USER, roles, attributes = {} }: EvalCase
 
 export function turnsOf(evalCase: EvalCase): CaseTurn[] {
   return evalCase.turns ?? [{ ...evalCase, say: evalCase.say ?? "" }];
+}
+
+/** What a turn's `unanswered` calls a call's wait. */
+export function awaitedName({ tool, wait }: Call): string {
+  return wait?.for.kind === "signal" ? wait.for.name : tool;
 }
 
 /** The tools that checks name, by the check. */

@@ -8,16 +8,20 @@ import {
   flagIsOn,
   isFromUser,
   isHarnessTool,
-  type JsonObject,
+  isJsonObject,
   type Run,
   type State,
+  type WaitKind,
   withMembers,
 } from "@arreio/core";
 import { invalidField, type Past, type PastRun, type Stage } from "@arreio/runtime";
+import { awaitedName } from "./cases.ts";
 import { observe } from "./observe.ts";
 
 const MAX_NAME_CHARS = 60;
 const DECISIONS = { approved: "approve", rejected: "reject", expired: "expire", withdrawn: undefined } as const;
+/** A case's turn stops at these. It passes any other wait at once. */
+const LASTING_WAITS: WaitKind[] = ["approval", "user", "signal"];
 
 type Recording = { turn: CaseTurn; root: string; agent: string; events: Event[] };
 
@@ -51,11 +55,15 @@ export async function caseOf(past: Past, contained: Stage["contained"], target: 
   }
 
   const own = recordings.findLast(({ root }) => root === target.id);
-  const [first] = recordings;
-  if (!own || !first) throw invalidField("id", "is a flow, a sub-agent or an undo: name the run that the user started");
+  if (!own) throw invalidField("id", "is a flow, a sub-agent or an undo: name the run that the user started");
+  if (endOf(own)?.code === "input_blocked" && !last)
+    throw invalidField("id", "had its message blocked, and what a rule matched is not kept: write this case by hand");
   const config = last?.config;
   own.turn.expect = expectationsOf(own, config);
-  const turns = recordings.slice(0, recordings.indexOf(own) + 1).map(({ turn }) => turn);
+  const earlier = recordings.slice(0, recordings.indexOf(own)).filter(leftATrace);
+  for (const each of earlier) if (endOf(each)?.stopReason === "failed") each.turn.expect = { stopReason: "failed" };
+  const first = earlier[0] ?? own;
+  const turns = [...earlier, own].map(({ turn }) => turn);
   const { attributes } = await past.user(target.user);
   const user = { id: target.user, roles: last?.run.start?.roles ?? [], attributes };
   const flags = [...past.flags].flatMap(([name, flag]) =>
@@ -72,11 +80,32 @@ export async function caseOf(past: Past, contained: Stage["contained"], target: 
     user: user.id,
     roles: last && user.roles,
     attributes: unlessEmpty(attributes),
-    flags: unlessEmpty(Object.fromEntries(flags)),
+    flags: unlessEmpty(Object.fromEntries([...flags, ...(last ? flagsShown(last.run, last.config) : [])])),
     at: new Date(first.events[0]?.at ?? 0).toISOString(),
     servers: unlessEmpty(servers),
     ...(turns.length === 1 ? own.turn : { turns }),
   };
+}
+
+function endOf({ events, root }: Recording): Event<"run.ended"> | undefined {
+  return events.find((event): event is Event<"run.ended"> => event.type === "run.ended" && event.runId === root);
+}
+
+/** A message that was blocked, or that no model answered, would go another way in a case. */
+function leftATrace(recording: Recording): boolean {
+  const stopReason = endOf(recording)?.stopReason;
+  return (
+    (stopReason !== "blocked" && stopReason !== "failed") ||
+    recording.events.some(({ type }) => type === "step.finished")
+  );
+}
+
+/** Overrides may have changed since, but a run's tools show how their flags stood. */
+function flagsShown({ start }: Run, config: Config): [string, boolean][] {
+  return [...config.tools.values()].flatMap(({ name, flag }): [string, boolean][] => {
+    const isOn = start?.tools.includes(name) ?? false;
+    return flag && (isOn || start?.withheld?.[name] === "flag") ? [[flag, isOn]] : [];
+  });
 }
 
 /** Keeps what came from outside the run. */
@@ -97,8 +126,15 @@ function note(turn: CaseTurn, event: Event, run: Run, config: Config, contained:
     stub(config.tools.get(call.tool)?.lookup?.tool, event.ok ? { result: event.result } : { error: event.result });
   if (event.type === "approval.decided" && call.approval?.request.kind === "tool") {
     const decision = DECISIONS[event.status];
-    if (decision) turn.decide = { ...turn.decide, [call.tool]: decision };
+    if (decision) turn.decide = { ...turn.decide, [call.tool]: [turn.decide?.[call.tool] ?? [], decision].flat() };
   }
+  // A flow waits for a person to say what came of a lost call, and goes on as if the target had said so.
+  if (event.type === "approval.decided" && call.approval?.request.kind === "outcome" && run.kind === "flow") {
+    const lost = [turn.stubs?.[call.tool] ?? []].flat().findLast((each) => each.lost);
+    const answer = event.status === "approved" ? { result: event.result ?? null } : { error: "It did not happen." };
+    if (lost && event.status !== "withdrawn") delete Object.assign(lost, answer).lost;
+  }
+  if ("timedOut" in event && call.wait) turn.unanswered = [...(turn.unanswered ?? []), awaitedName(call)];
   if (event.type !== "call.finished") return;
   const awaited = call.wait?.for;
   if (awaited?.kind !== "signal") stub(call.tool, stubOf(call, event));
@@ -112,20 +148,29 @@ function stubOf({ started }: Call, { status, result, problem }: Event<"call.fini
   return status === "ok" || problem ? { input, result } : { input, error: result };
 }
 
-/** Not its text, which a model never says the same way twice. */
+/** Not its text, which a model never says the same way twice, nor bound arguments, which can hold an id or the time. */
 function expectationsOf({ events, root }: Recording, config: Config | undefined): Expectations {
   const { calls, stopReason } = observe(events, root);
   const known = calls.filter(({ tool, parentCallId }) => config?.tools.has(tool) && !parentCallId);
   const best = [...new Set(calls.flatMap(({ retrieved }) => retrieved?.[0]?.document ?? []))];
   const expected = known.map(({ tool, input, verdict }) => ({
     tool,
-    input: unlessEmpty(input as JsonObject),
+    input: unlessEmpty(
+      Object.fromEntries(
+        Object.entries(isJsonObject(input) ? input : {}).filter(
+          ([key]) => !Object.hasOwn(config?.tools.get(tool)?.bind ?? {}, key),
+        ),
+      ),
+    ),
     verdict: verdict ?? undefined,
   }));
+  const waits = events.findLast((event) => event.type === "run.waiting")?.for ?? [];
+  const recurs =
+    stopReason === "waiting" ? waits.some(({ kind }) => LASTING_WAITS.includes(kind)) : stopReason !== "cancelled";
   return {
     calls: known.length > 0 || calls.length === 0 ? expected : undefined,
     documents: best.length > 0 ? best : undefined,
-    stopReason,
+    stopReason: recurs ? stopReason : undefined,
   };
 }
 

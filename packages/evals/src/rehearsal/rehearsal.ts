@@ -10,7 +10,7 @@ import {
   type ToolOutcome,
   topicOf,
 } from "@arreio/runtime";
-import { userOf } from "../cases.ts";
+import { awaitedName, userOf } from "../cases.ts";
 import { type Observed, observe } from "../observe.ts";
 import { MemoryJournal } from "./journal.ts";
 import { Stubs } from "./stubs.ts";
@@ -38,6 +38,8 @@ export class Rehearsal {
   readonly #journal = new MemoryJournal();
   readonly #runtime: Runtime;
   readonly #used = new Set<Stub>();
+  /** By tool, the approvals that this turn has come to, in order. */
+  readonly #asked = new Map<string, string[]>();
   readonly #files = new Map<string, string | undefined>();
   readonly #clock: Clock = { ...systemClock, now: () => Date.now() + this.#aheadMs };
   #aheadMs: number;
@@ -55,6 +57,7 @@ export class Rehearsal {
   /** Says a turn's message, and helps its run through each wait that the turn has an answer to. */
   async play(turn: CaseTurn): Promise<Observed> {
     this.#turn = turn;
+    this.#asked.clear();
     const { events } = this.#journal;
     const before = events.length;
     const attachments = turn.files?.map(({ name, text }) => {
@@ -88,7 +91,7 @@ export class Rehearsal {
     for (const run of waiting) for (const call of run.calls) if (await this.#answer(run, call)) return true;
     const isTimed = ({ waitingFor = [], calls }: Run) =>
       waitingFor.some(({ kind }) => kind === "timer" || kind === "retry") ||
-      calls.some((call) => pendingApproval(call) && this.#decisionOn(call) === "expire");
+      calls.some((call) => this.#isLeftToExpire(call));
     const due = Math.min(...waiting.filter(isTimed).flatMap(({ until }) => until ?? []));
     if (Number.isFinite(due)) this.#aheadMs += Math.max(0, due - this.#clock.now());
     return Number.isFinite(due);
@@ -106,7 +109,7 @@ export class Rehearsal {
     } else if (awaited?.kind === "signal" && signals.has(awaited.name)) {
       this.#journal.ledger.signals.set(topicOf(awaited), { status: "ok", result: signals.get(awaited.name) ?? null });
       await (await this.#runtime.wake({ session, run: run.id })).done;
-    } else if (awaited?.kind === "client") {
+    } else if (awaited?.kind === "client" && !this.#isLeftToExpire(call)) {
       const outcome = this.#stubbed(call.tool, call.started?.input ?? {}) ?? this.#missing(call.tool);
       if (outcome.type !== "ok" && outcome.type !== "error") return false;
       await this.#runtime.report(session, call.id, { status: outcome.type, result: outcome.result });
@@ -114,8 +117,19 @@ export class Rehearsal {
     return true;
   }
 
-  #decisionOn({ tool }: Call) {
-    return new Map(Object.entries(this.#turn.decide ?? {})).get(tool);
+  #decisionOn(call: Call) {
+    const given = new Map(Object.entries(this.#turn.decide ?? {})).get(call.tool);
+    const request = pendingApproval(call);
+    if (!Array.isArray(given)) return given;
+    if (!request) return undefined;
+    const asked = [...new Set([...(this.#asked.get(call.tool) ?? []), request.approvalId])];
+    this.#asked.set(call.tool, asked);
+    return given[asked.indexOf(request.approvalId)];
+  }
+
+  #isLeftToExpire(call: Call): boolean {
+    if (pendingApproval(call)) return this.#decisionOn(call) === "expire";
+    return call.wait !== undefined && (this.#turn.unanswered ?? []).includes(awaitedName(call));
   }
 
   #stubbed(tool: string, input: JsonObject): ToolOutcome | undefined {
