@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Arreio } from "@arreio/client";
+import { MAX_CONFIG_BYTES } from "@arreio/contract";
 import { beforeAll, expect, test } from "vitest";
+
 import { EXAMPLE, refusal, workplace } from "./bin.ts";
 
 const { cwd, arreio, write, listening } = workplace();
@@ -61,9 +63,20 @@ test("a run is added to a file as its author saved it, and passes there", async 
     input: "Where is\norder 1042?",
   });
   const saved = `\ufeff${readFileSync(CASES, "utf8").trimEnd().replaceAll("\n", "\r\n")}`;
-  const files = [write("saved.yaml", saved), write("flow.json", '{ "cases": [] }'), "new.yaml"];
+  const files = [
+    write("saved.yaml", saved),
+    write("flow.json", '{ "cases": [] }'),
+    "new.yaml",
+    "new.json",
+    write("comment.yaml", "# Mine"),
+    write("none.yaml", "cases: # none yet\ndefaults: { user: bob }\n"),
+  ];
   for (const file of files) expect((await evaluate([file, "--from-run", id])).code).toBe(0);
   expect(readFileSync(join(cwd, "saved.yaml"), "utf8").startsWith(saved)).toBe(true);
+  expect(JSON.parse(readFileSync(join(cwd, "new.json"), "utf8")).cases).toHaveLength(1);
+  const full = `#${" ".repeat(MAX_CONFIG_BYTES - 20)}\ncases: []\n`;
+  expect(await evaluate([write("full.yaml", full), "--from-run", id])).toEqual(refusal(/larger than.*unchanged/));
+  expect(readFileSync(join(cwd, "full.yaml"), "utf8") === full).toBe(true);
   write("printed.yaml", (await evaluate(["--from-run", id])).stdout);
   for (const file of [...files, "printed.yaml"])
     expect((await evaluate([file, "--case", id.slice(-6)])).stdout).toContain("1 of 1 passed");
@@ -91,4 +104,23 @@ test("a fault is named with its file and line", async () => {
   expect(await evaluate([CASES, "--judge", "heavy"])).toEqual(refusal(/is for traffic/));
   expect(await evaluate([CASES, "--fail-if-drops"])).toEqual(refusal(/needs --compare/));
   expect(await evaluate(["--traffic", "7d"])).toEqual(refusal(/is no window/));
+});
+
+test("a default check holds beside a case's own, in each turn, and a comparison in which nothing passes fails", async () => {
+  const own = { say: "Hi.", expect: { stopReason: "completed" } };
+  const cases = [
+    { name: "one", ...own },
+    { name: "two", turns: [own, { say: "Hi." }] },
+  ];
+  const defaults = { agent: "support", decide: { cancel_order: "approve" }, expect: { maxSteps: 0 } };
+  const file = write("defaults.json", JSON.stringify({ defaults, cases }));
+  const { code, stdout, stderr } = await evaluate([file, "--json", "--compare", "1", "--fail-if-drops"]);
+  expect(JSON.parse(stdout).trials.map(({ failures }) => failures.length)).toEqual([1, 1, 2, 2]);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: "arreio: No trial passed on either side.\n" });
+
+  const slip = write(
+    "slip.yaml",
+    "defaults:\n  expect: { notCalled: [refund] }\ncases:\n  - { name: a, agent: support, turns: [{ say: Hi., expect: { maxSteps: 1 } }] }\n",
+  );
+  expect((await evaluate([slip])).stderr).toMatch(/^slip.yaml:2: defaults.expect.notCalled: /);
 });

@@ -71,9 +71,11 @@ async function run(client: Arreio, files: string[], options: Options): Promise<v
 }
 
 /** By what was seen, whatever the sample can support: a case that held and now fails is a reason to look. */
-function dropsIn({ comparison }: Eval, allowedPoints: number): string[] {
+function dropsIn({ comparison, passed }: Eval, allowedPoints: number): string[] {
   const deltas = comparison?.deltas ?? [];
   if (!deltas.some(({ metric }) => metric === "passRate")) return ["A side has no trial with a verdict."];
+  // As when the model is down: nothing can drop, and nothing has been shown.
+  if (passed === 0) return ["No trial passed on either side."];
   return deltas
     .filter(
       ({ metric, delta }) =>
