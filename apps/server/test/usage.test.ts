@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { refusal, workplace } from "./cli/bin.ts";
 import { onPostgres } from "./support/database.ts";
 import { tenantTablesWith } from "./support/dump.ts";
+import { flowTenant } from "./support/flows.ts";
 import { fill, search, withFaq } from "./support/knowledge.ts";
 import { all, ask, byModel, withAgent, withModels } from "./support/scenes.ts";
 import { call, calls, callThenTell, deferred, httpTool, never, useWorld, withTool } from "./support/world.ts";
@@ -130,6 +131,20 @@ describe("what is counted", () => {
     await ask(tenant);
     const [{ score }] = (await search(tenant, "prazo de entrega")).data;
     expect(await totals(tenant)).toMatchObject({ searches: 2, retrievalScore: expect.closeTo(score / 2, 9) });
+  });
+
+  test("no search for an API that has hits of its own", async () => {
+    const tenant = await world.tenant(callThenTell(calls(["get_order", "1"], ["get_order", "2"])));
+    tenant.erp.handler = ({ path }) => ({ body: { hits: path.endsWith("1") ? [] : [{ objectID: "a" }] } });
+    await ask(tenant);
+    expect(await totals(tenant)).toMatchObject({ toolCalls: { ok: 2 }, searches: 0, retrievalScore: null });
+  });
+
+  test("no call for a flow's own wait", async () => {
+    const unpaid = { wait: { signal: "paid", key: "7", timeout: "1s" }, expired: [{ reply: "Too late." }] };
+    const tenant = await flowTenant(world, [unpaid]);
+    await tenant.reaches((await ask(tenant)).id);
+    expect(await totals(tenant)).toMatchObject({ toolCalls: { ok: 1, error: 0 }, toolSuccess: 1 });
   });
 
   test("security events", async () => {

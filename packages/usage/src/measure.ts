@@ -1,4 +1,4 @@
-import { type Event, foldRun, type Run, retrievedIn } from "@arreio/core";
+import { type Event, foldRun, isJsonObject, type Json, type Run, retrievedIn } from "@arreio/core";
 import { type Counts, latencyBucket } from "./counts.ts";
 
 /** `child.ended` repeats what a child's own events have spent, under a key of its own, and so adds nothing here. */
@@ -16,7 +16,9 @@ export function outcomeOf(event: Event, run: Run): Counts | undefined {
     case "call.refused":
       return { [`call:${event.status}`]: 1 };
     case "call.finished": {
-      const hits = event.status === "ok" ? retrievedIn(event.result) : undefined;
+      // A flow's own wait is journaled as a call, but is no tool's.
+      if (run.calls.some(({ id, started }) => id === event.callId && started?.rule === "flow")) return undefined;
+      const hits = event.status === "ok" ? searchIn(event.result) : undefined;
       // Any tool can answer with hits, on any scale.
       const search = hits && { searches: 1, bestScores: Math.min(1, Math.max(0, hits[0]?.score ?? 0)) };
       return { [`call:${event.problem ? "error" : event.status}`]: 1, ...search };
@@ -32,4 +34,13 @@ export function outcomeOf(event: Event, run: Run): Counts | undefined {
     default:
       return undefined;
   }
+}
+
+/**
+ * An empty list has every shape, so it counts only from a `search` tool, which also gives its lead. Otherwise an API
+ * with `hits` of its own would be counted just when it finds nothing.
+ */
+function searchIn(result: Json) {
+  const hits = retrievedIn(result);
+  return hits?.length || (isJsonObject(result) && "leadOverSecond" in result) ? hits : undefined;
 }

@@ -18,7 +18,7 @@ test.each([
 });
 
 test("a result that fails its check is an error, and a score is kept between 0 and 1", () => {
-  const finished = (rest) => outcomeOf({ type: "call.finished", status: "ok", result: null, ...rest }, {});
+  const finished = (rest) => outcomeOf({ type: "call.finished", status: "ok", result: null, ...rest }, { calls: [] });
   expect(finished({ problem: "It has no total." })).toEqual({ "call:error": 1 });
   const best = (score) => finished({ result: { hits: [{ document: "a", score }] } }).bestScores;
   expect([-3, 0.4, 1e308].map(best)).toEqual([0, 0.4, 1]);
