@@ -76,6 +76,13 @@ describe("a call is judged again", () => {
     ]);
   });
 
+  test("by the rules of its lookup's own tool", async () => {
+    const tenant = await recorded(call("refund"), refund({ lookup: LOOKUP }));
+    expect(await changes(tenant, withTool("get_order", { allow: 'input.id != "7"' }))).toEqual([
+      "refund 7: allowed > denied (lookup)",
+    ]);
+  });
+
   test("by roles, agents and flags, whichever way they change", async () => {
     const tenant = await recorded(
       calls(["get_order", "7"], ["refund", "7"]),

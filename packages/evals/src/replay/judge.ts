@@ -53,9 +53,12 @@ export function judge(past: PastCall, config: Config, pinned: Config, facts: Omi
   const whole = withMembers(config, run.members);
   const [tool, then] = [whole, withMembers(pinned, run.members)].map(({ tools }) => tools.get(call.tool));
   const isSame = (key: "lookup" | "once") => canonicalJson(tool?.[key] ?? null) === canonicalJson(then?.[key] ?? null);
-  const asked = isSame("lookup") ? call : { ...call, lookup: undefined };
   // Whether it is offered is for this config to say.
-  const found = gate(whole, { ...facts, config: whole }, { ...run, tools: [call.tool] }, asked, circumstances);
+  const ask = (lookup: Call["lookup"]) =>
+    gate(whole, { ...facts, config: whole }, { ...run, tools: [call.tool] }, { ...call, lookup }, circumstances);
+  // The lookup has rules of its own to pass, before the facts of then can stand in for it.
+  const first = ask(undefined);
+  const found = first.type === "lookup" && isSame("lookup") ? ask(call.lookup) : first;
 
   const { type, rule } = found;
   if (type === "refused") return { verdict: "denied", rule };
