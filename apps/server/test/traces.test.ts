@@ -100,10 +100,34 @@ describe("a trace", () => {
     expect((await callsIn(tenant, await ask(tenant))).map(({ verdict, rule, why }) => [verdict, rule, why])).toEqual([
       ["denied", "allow", 'Its condition did not hold: input.id != "9"'],
       ["allowed", "approval.waived", "Approval is waived: A test."],
-      ["denied", "once", "It had been done for this value of input.id"],
+      ["denied", "once", "Another call had been sent, and may have been carried out, for this value of input.id"],
       ["denied", "schema", "Its arguments do not fit its input."],
       ["denied", "offered", "It was not among the run's tools."],
     ]);
+  });
+
+  test("does not blame the run's own config for what a later one may have refused", async () => {
+    const tenant = await refunding({ allow: 'input.id == "7"', approval: { by: ["manager"] } });
+    const run = await ask(tenant);
+    await tenant.apply(withTool("refund", { allow: "false" }));
+    await tenant.decide((await tenant.pending())[0].id);
+    const [refused] = await callsIn(tenant, await tenant.reaches(run.id));
+    expect(refused.why).toMatch(/^A later config held by then too/);
+
+    const later = await ask(tenant);
+    await tenant.apply(withTool("refund", { allow: "true" }));
+    expect(await callsIn(tenant, later)).toMatchObject([{ why: "Its condition did not hold: false" }]);
+  });
+
+  test("names the agent when a role grants a sub-agent's tool, but not the agent", async () => {
+    const tenant = await flowTenant(world, [{ call: "to_billing" }], (config) => {
+      config.tools.to_billing = { type: "delegate", description: "Asks billing.", agent: "billing" };
+      config.tools.book.steps[0].input = { task: "Look." };
+      config.agents.billing = { instructions: "Billing." };
+    });
+    const [flow] = (await traceOf(tenant, await tenant.reaches((await ask(tenant)).id))).children;
+    const why = "The user's roles do not grant both it and the agent billing.";
+    expect(only("call", flow)).toMatchObject([{ verdict: "denied", rule: "role", why }]);
   });
 
   test("has a call's failed attempts, and an outcome that was settled after the run", async () => {
@@ -165,6 +189,20 @@ describe("a trace", () => {
     ]);
     expect(trace.children.map((child) => only("call", child).map(({ tool }) => tool))).toEqual([["hold"], ["release"]]);
     expect(await traceOf(tenant, { id: trace.children[0].runId })).toMatchObject(trace.children[0]);
+  });
+
+  test("follows an undo that outlasts its run to its own end", async () => {
+    const asks = withTool("release", { approval: { by: ["manager"] } });
+    const tenant = await flowTenant(world, [step("hold"), { fail: "No room." }], asks);
+    const run = await ask(tenant);
+    await tenant.admin.post(`/runs/${run.id}/cancel`, {});
+    await tenant.reaches(run.id);
+    const undo = async () => (await traceOf(tenant, run)).children.at(-1);
+    expect(await undo()).toMatchObject({ kind: "undo", status: "waiting" });
+    await tenant.decide((await tenant.pending())[0].id);
+    await tenant.reaches((await undo()).runId);
+    expect((await undo()).stopReason).toBe("completed");
+    expect(only("call", await undo())).toMatchObject([{ tool: "release", status: "ok" }]);
   });
 
   test("explains a member that the config does not name, in a session's later runs too", async () => {

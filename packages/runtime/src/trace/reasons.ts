@@ -1,3 +1,4 @@
+import type { TraceEntry } from "@arreio/contract";
 import { gatingOf, type ToolSpec } from "@arreio/core";
 
 const FIXED: Record<string, string> = {
@@ -24,6 +25,16 @@ export function whyAllowed(rule: string, tool: ToolSpec | undefined): string {
   return rule === "role" ? "A role of the user's grants it." : (FIXED[rule] ?? rule);
 }
 
+/** The rules whose explanations quote the config. */
+const QUOTED = ["allow", "flag", "once"];
+
+/** The journal does not say which config refused. `supersededAt` is when the one after the run's own was applied. */
+export function allowingForLater(entry: TraceEntry, supersededAt: number): TraceEntry {
+  const isQuoted = entry.type === "call" && entry.verdict === "denied" && QUOTED.includes(entry.rule);
+  if (!isQuoted || Date.parse(entry.at) < supersededAt) return entry;
+  return { ...entry, why: `A later config held by then too, and may have refused it. If not: ${entry.why}` };
+}
+
 export function whyAsked(tool: ToolSpec | undefined, asked: { afterUnknown?: true; afterUntrusted?: true }): string {
   if (asked.afterUnknown) return "An earlier call of it, for this user, has an unknown outcome.";
   if (asked.afterUntrusted) return "The session holds text from outside, so nothing spares it.";
@@ -35,6 +46,9 @@ export function whyAsked(tool: ToolSpec | undefined, asked: { afterUnknown?: tru
 export function whyRefused(rule: string, tool: ToolSpec | undefined, message: unknown): string {
   if (rule === "allow" && tool?.allow !== undefined) return `Its condition did not hold: ${tool.allow}`;
   if (rule === "flag" && tool?.flag !== undefined) return `The flag ${tool.flag} is off for this user.`;
-  if (rule === "once" && tool?.once !== undefined) return `It had been done for this value of ${tool.once}`;
+  if (rule === "once" && tool?.once !== undefined)
+    return `Another call had been sent, and may have been carried out, for this value of ${tool.once}`;
+  if (rule === "role" && tool?.agent !== undefined)
+    return `The user's roles do not grant both it and the agent ${tool.agent}.`;
   return FIXED[rule] ?? `${message}`;
 }

@@ -9,6 +9,7 @@ import {
   type RunEvent,
   traceIdOf,
 } from "@arreio/core";
+import { allowingForLater } from "./reasons.ts";
 import { timelineOf, waitedMs } from "./timeline.ts";
 import { begun } from "./timing.ts";
 
@@ -22,13 +23,17 @@ export function familyOf(runId: string, events: Iterable<Event>): Map<string, Ev
   return family;
 }
 
-/** A view of the journal and nothing else. `events` start at the run's input, and `config` is the one that it pinned. */
-export function traceOf(sessionId: string, runId: string, events: Event[], config: Config | undefined): Trace {
-  const [own, ...children] = [...familyOf(runId, events).values()].map((each) => runTrace(sessionId, each, config));
+/** The config that a run started with, and when the next was applied, if one has been. */
+type Pinned = { config?: Config; supersededAt?: number };
+
+/** A view of the journal and nothing else. `events` start at the run's input. */
+export function traceOf(sessionId: string, runId: string, events: Event[], pinned: Pinned): Trace {
+  const [own, ...children] = [...familyOf(runId, events).values()].map((each) => runTrace(sessionId, each, pinned));
   return { ...(own as RunTrace), children };
 }
 
-function runTrace(sessionId: string, [first, ...events]: Event[], config: Config | undefined): RunTrace {
+function runTrace(sessionId: string, [first, ...events]: Event[], pinned: Pinned): RunTrace {
+  const { config, supersededAt = Number.POSITIVE_INFINITY } = pinned;
   const input = first as Event<"input.received">;
   const ofType = <Type extends Event["type"]>(type: Type) =>
     events.filter((event) => event.type === type) as Event<Type>[];
@@ -37,7 +42,7 @@ function runTrace(sessionId: string, [first, ...events]: Event[], config: Config
   const run = (lived as RunEvent[]).reduce(foldRun, newRun(input));
   const listed = [...ofType("run.started"), ...ofType("tools.discovered")];
   const routed = ofType("run.routed").at(-1);
-  const entries = timelineOf(events, config);
+  const entries = timelineOf(events, config).map((entry) => allowingForLater(entry, supersededAt));
   const offered = [...new Set(listed.flatMap(({ tools }) => tools))];
   const withheld = listed.flatMap((event) =>
     Object.entries({ ...event.withheld, ...("unavailable" in event && event.unavailable) }),

@@ -1,6 +1,6 @@
 import { stepRequest, trace } from "@arreio/contract";
 import { type Event, findRun, rebuild, type State } from "@arreio/core";
-import { NUMBER, notFound, readEvents, relive, traceOf } from "@arreio/runtime";
+import { familyOf, NUMBER, notFound, readEvents, relive, type TenantRef, traceOf } from "@arreio/runtime";
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
@@ -11,8 +11,14 @@ const tags = ["traces"];
 const LATE = ["approval.decided", "delivery.failed"] as const;
 const MAX_LATE_EVENTS = 1_000;
 
+const isEnd = ({ type }: Event) => type === "run.ended";
+
 export function traceRoutes(app: App, services: Services): void {
   const { store, directory } = services;
+  const pinnedAt = async (tenant: TenantRef, version: number) => ({
+    config: await directory.config(tenant, version),
+    supersededAt: (await store.records(tenant).config(version + 1))?.createdAt.getTime(),
+  });
 
   app.get(
     "/runs/:id/trace",
@@ -23,12 +29,14 @@ export function traceRoutes(app: App, services: Services): void {
       const last = status === "ended" ? lastSeq : head;
       const events = await readEvents(store.journal, { tenant, id: sessionId }, firstSeq, last);
       if (events.length === 0) throw notFound("run");
-      // An outcome may be decided, and a delivery fail, long after the run's end.
-      const later = { types: [...LATE], seq: last + 1, limit: MAX_LATE_EVENTS };
-      events.push(...(await store.runs.lastEvents(tenant, sessionId, later)));
+      // An undo is left to finish. And an outcome may be decided, or a delivery fail, long after the run's end.
+      const isOutlasted = [...familyOf(id, events).values()].some((own) => !own.some(isEnd));
+      const later = isOutlasted
+        ? await readEvents(store.journal, { tenant, id: sessionId }, last + 1, head)
+        : await store.runs.lastEvents(tenant, sessionId, { types: [...LATE], seq: last + 1, limit: MAX_LATE_EVENTS });
       const start = events.find((event) => event.runId === id && event.type === "run.started");
-      const pinned = start?.type === "run.started" ? await directory.config(tenant, start.configVersion) : undefined;
-      return traceOf(sessionId, id, events, pinned);
+      const pinned = start?.type === "run.started" ? await pinnedAt(tenant, start.configVersion) : {};
+      return traceOf(sessionId, id, [...events, ...later], pinned);
     },
   );
 
