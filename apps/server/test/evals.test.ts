@@ -4,7 +4,7 @@ import { byFirstWord, byManager, clientTool, shop } from "./support/clients.ts";
 import { caseOf, evaluate } from "./support/evals.ts";
 import { upload } from "./support/files.ts";
 import { flowTenant, step } from "./support/flows.ts";
-import { fill, withFaq } from "./support/knowledge.ts";
+import { fill, service, withFaq } from "./support/knowledge.ts";
 import { startMcp, withMcp } from "./support/mcp.ts";
 import { addWebhook, all, ask, withAgent } from "./support/scenes.ts";
 import { call, callThenTell, never, useWorld, withBuiltIns, withTool } from "./support/world.ts";
@@ -271,6 +271,24 @@ test("searches are real, so two collections can be compared by their precision",
   ]);
   expect(comparison.deltas[1]).toMatchObject({ means: [1, 0], delta: -1, n: [6, 6], better: 0 });
   expect([scripted, (await tenant.admin.get("/config")).version]).toEqual([true, 1]);
+});
+
+test("two rerankers can be compared, once the tool sends them every search", async () => {
+  const [good, bad] = await Promise.all(
+    ["troca", "entrega"].map((word) => service(word, { relevance: (_query, text) => Number(text.includes(word)) })),
+  );
+  const faq = withFaq({ reranker: "troca" }, { limit: 1, rerank: "always" });
+  const tenant = await world.tenant(
+    callThenTell(call("find", { query: "prazo" })),
+    all(good.model(), bad.model(), faq),
+  );
+  await fill(tenant, { trocas: "O prazo de troca é de trinta dias.", entrega: "O prazo de entrega é de cinco dias." });
+  const draft = structuredClone(tenant.config);
+  draft.knowledge.faq.reranker = "entrega";
+  const configs = [{ config: 1 }, { config: draft }];
+  const { sides } = await evaluate(world, tenant, { cases: [caseOf("Trocas?", { documents: ["trocas"] })], configs });
+  expect(sides.map(({ means }) => means.precision)).toEqual([1, 0]);
+  expect([good.requests.length, bad.requests.length]).toEqual([1, 1]);
 });
 
 test("recorded traffic is scored with no model, and two windows are set side by side", async () => {

@@ -195,3 +195,9 @@ test("a limit that could not be enforced is refused, with the cause", async () =
   ).toEqual(Array(2).fill(expect.stringContaining('byRole.gold: names the role "gold"')));
   expect(await problems(withBudgets({ timezone: "Brasília" }))).toEqual([expect.stringMatching(/^budgets.timezone: /)]);
 });
+
+test("a price at which a cost would overflow is refused", async () => {
+  const { apply } = await world.tenant();
+  const absurd = (config) => Object.assign(config.models.medium.price, { input: 1e308 });
+  await expect(apply(absurd)).rejects.toThrow("models.medium.price: must be at most");
+});

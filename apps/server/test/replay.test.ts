@@ -180,3 +180,9 @@ test("bad input is refused with its cause", async () => {
   expect(await answer({ runId: (await ask(other)).id })).toMatchObject({ status: 404 });
   expect(await answer({}, tenant.ana)).toMatchObject({ status: 403 });
 });
+
+test("a filter beside one run is refused, and not ignored", async () => {
+  const { admin } = await world.tenant();
+  const { body } = await admin.send("POST", "/replay", { runId: crypto.randomUUID(), user: "ana" });
+  expect(body.errors).toEqual([{ path: "user", message: "cannot stand beside runId" }]);
+});

@@ -7,8 +7,9 @@ export const MAX_CASES = 500;
 export const MAX_TURNS = 20;
 const DECISIONS = ["approve", "reject", "expire"] as const;
 
-const oneOrMore = <Item extends z.ZodType>(item: Item) => z.union([item, z.array(item).min(1)]);
-const words = oneOrMore(z.string().min(1));
+const oneOrMore = <Item extends z.ZodType>(item: Item, error?: string) =>
+  z.union([item, z.array(item).min(1)], { error });
+const words = oneOrMore(z.string().min(1), "must be text, or a list of texts; put a number in quotes");
 
 const stub = z
   .strictObject({

@@ -43,6 +43,7 @@ const schema = toolBase.extend({
   input: jsonObject.default(INPUT).describe("Only to describe query in words of your own."),
   collection: name,
   limit: z.int().min(1).max(MAX_HITS).default(DEFAULT_HITS).describe("The most hits that the model is shown."),
+  rerank: z.enum(["weak", "always"]).default("weak").describe("Which searches go to the collection's reranker."),
 });
 type Spec = z.infer<typeof schema>;
 
@@ -71,7 +72,11 @@ async function runSearch({ spec, input: { query }, tenant, run, signal }: ToolCa
 
   const search = { tenant, collection, query, limit: spec.limit, signal };
   try {
-    const { found, weak, advice } = await climb(search, await retrieve(search), run.rungs);
+    const retrieved = await retrieve(search);
+    const isReranked = spec.rerank === "always" && canRerank(search, retrieved);
+    const first = isReranked ? await reranked(search, retrieved) : retrieved;
+    const rungs = isReranked ? run.rungs.filter((rung) => rung !== "rerank") : run.rungs;
+    const { found, weak, advice } = await climb(search, first, rungs);
     const result = fit(resultOf(search, found), advice, query, run.resultTokens);
     return { type: "ok", result, weak, costUsd: found.costUsd || undefined };
   } catch (error) {

@@ -55,7 +55,7 @@ test("the type has a JSON Schema", () => {
 });
 
 test("escalate is a valid tool, and stops the run", async () => {
-  const { run, ...keys } = tools.builtIns.escalate;
+  const { run, contained: _, ...keys } = tools.builtIns.escalate;
   const document = { ...schema.parse({}), tools: { escalate: toolBase.parse({ type: "built-in", ...keys }) } };
   expect(checkConfig(document, { tools: {}, models: {}, isPriced: () => true })).toEqual([]);
   expect(await run({ input: { reason: "Asked for a person." } })).toMatchObject({ type: "ok", stop: "escalated" });

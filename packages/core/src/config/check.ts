@@ -9,6 +9,9 @@ import { type ConfigProblem, dangling, type Path, unusableSchema } from "./probl
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
 import { CALL_SCOPE } from "./values.ts";
 
+/** Far past any real price, and low enough that no cost overflows. */
+const MAX_PRICE_USD = 1e9;
+
 /** Faults that no one key shows: dangling names, unusable schemas and irreversible tools with no gate. */
 export function checkConfig(document: ConfigDocument, provided: Provided): ConfigProblem[] {
   return [...problems(document, provided)];
@@ -20,7 +23,9 @@ function* problems(document: ConfigDocument, provided: Provided): Generator<Conf
   const models = Object.keys({ ...provided.models, ...document.models });
   const roles = [ADMIN_ROLE, ...Object.keys(document.roles)];
 
-  for (const [name, { provider, fallback }] of Object.entries(document.models)) {
+  for (const [name, { provider, fallback, price = {} }] of Object.entries(document.models)) {
+    if (Object.values<number>(price).some((usd) => usd > MAX_PRICE_USD))
+      yield { path: ["models", name, "price"], message: `must be at most ${MAX_PRICE_USD} USD per million tokens` };
     yield* dangling(["models", name, "provider"], provider, "provider", Object.keys(document.providers));
     if (fallback === name) yield { path: ["models", name, "fallback"], message: "must name another model" };
     if (fallback !== undefined) yield* dangling(["models", name, "fallback"], fallback, "model", models);

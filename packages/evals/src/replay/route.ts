@@ -1,5 +1,5 @@
 import { newReplay, replay } from "@arreio/contract";
-import { notFound, type Past, pageRequest, publicPage, route, UUID } from "@arreio/runtime";
+import { invalidField, notFound, type Past, pageRequest, publicPage, route, UUID } from "@arreio/runtime";
 import { type Findings, replaySession } from "./session.ts";
 
 const SESSIONS_PER_REQUEST = 50;
@@ -14,6 +14,8 @@ export const replayRoute = route({
   body: newReplay,
   response: replay,
   async handle({ body: { config, cursor, runId, ...filter }, tenant, signal, ...request }) {
+    const [filtered] = Object.keys(filter);
+    if (runId !== undefined && filtered) throw invalidField(filtered, "cannot stand beside runId");
     const past = remembering(request.past());
     const candidate = config === undefined ? undefined : await past.config(config);
     const page = pageRequest({ limit: SESSIONS_PER_REQUEST, cursor }, UUID);

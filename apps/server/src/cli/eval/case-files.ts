@@ -29,9 +29,14 @@ export class Faults extends Error {
   }
 }
 
+/** The reader of configs speaks of one. */
+function reworded(problem: LocatedProblem): LocatedProblem {
+  return { ...problem, message: problem.message.replace(/^The config /, "") };
+}
+
 export function inFile(file: string): (error: unknown) => never {
   return (error) => {
-    throw error instanceof InvalidConfig ? new Faults(file, error.problems) : error;
+    throw error instanceof InvalidConfig ? new Faults(file, error.problems.map(reworded)) : error;
   };
 }
 

@@ -60,6 +60,7 @@ async function run(client: Arreio, files: string[], options: Options): Promise<v
       stopping.abort();
       bar.end();
     });
+  if (result.done < result.total) throw new Error(`Another client is still running trials of the eval ${id}.`);
   trials.sort((a, b) => a.number - b.number);
 
   const drops = failIfDrops === undefined ? [] : dropsIn(result, failIfDrops === true ? 0 : failIfDrops);
