@@ -71,6 +71,7 @@ test("every route has a method", async () => {
   const arreio = new Arreio({ url: "http://arreio.test", key: "k", fetch });
   // Whatever a method takes, an underscore passes for it. Streams send nothing until they are read.
   for (const group of Object.values(arreio)) for (const method of Object.values(group)) await method("_", "_", "_");
+  await arreio.replay();
   class WebSocket {
     constructor(url) {
       reached.add(`GET ${new URL(url).pathname}`);
