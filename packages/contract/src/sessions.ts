@@ -61,7 +61,7 @@ export const message = z
   })
   .meta({ id: "Message" });
 
-const MAX_NOTE_CHARS = 4_000;
+export const MAX_NOTE_CHARS = 4_000;
 const nonBlank = (max: number) => z.string().max(max).regex(/\S/, "must not be blank");
 
 export const newMessage = z

@@ -36,3 +36,8 @@ export function inlineFile(url: string | undefined, name: string | undefined, pa
   if (NOT_BASE64.test(encoded)) throw invalidField(path, "is not valid base64");
   return { name: name ?? "file", type, content: Buffer.from(encoded, "base64") };
 }
+
+/** Of a message whose content is text, or a list of parts. */
+export function textIn({ content }: { content?: string | { text?: string | null }[] | null }): string {
+  return typeof content === "string" ? content : (content ?? []).flatMap(({ text }) => text ?? []).join("\n\n");
+}

@@ -3,7 +3,8 @@ import type { AskedApproval } from "@arreio/runtime";
 import { z } from "zod";
 import { waitNotice } from "../notices.ts";
 import { callOf, LOST, type Part, type Pause, type ShownCall, type Stream } from "../reply/parts.ts";
-import { callsIn, type RunInput, textIn, verdict } from "./input.ts";
+import { textIn } from "../threads.ts";
+import { callsIn, type RunInput, verdict } from "./input.ts";
 
 const PROTOCOL_VERSION = "1.0";
 const responseSchema = z.toJSONSchema(verdict);

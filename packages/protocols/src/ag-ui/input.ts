@@ -4,7 +4,7 @@ import { invalidField, type Sent } from "@arreio/runtime";
 import { z } from "zod";
 import { type Answer, failure, resultIn } from "../reply/answers.ts";
 import type { ShownCall } from "../reply/parts.ts";
-import { inlineFile } from "../threads.ts";
+import { inlineFile, textIn } from "../threads.ts";
 
 const text = z.string().nullish();
 const part = z.object({
@@ -49,10 +49,6 @@ function tierIn({ forwardedProps }: RunInput): Sent["tier"] {
   const { data, error } = z.enum(TIERS).optional().safeParse(given);
   if (error) throw invalidField("forwardedProps.tier", `must be one of ${TIERS.join(", ")}`);
   return data;
-}
-
-export function textIn({ content }: AgMessage): string {
-  return typeof content === "string" ? content : (content ?? []).flatMap(({ text }) => text ?? []).join("\n\n");
 }
 
 export function sentIn(message: AgMessage, path: string, input: RunInput): Sent {

@@ -2,7 +2,7 @@ import type { Said } from "@arreio/core";
 import { invalidField, type Sent } from "@arreio/runtime";
 import { z } from "zod";
 import { type Answer, resultIn } from "../reply/answers.ts";
-import { inlineFile } from "../threads.ts";
+import { inlineFile, textIn } from "../threads.ts";
 
 const MAX_MESSAGES = 10_000;
 
@@ -59,10 +59,6 @@ export function turnIn({ messages }: CompletionRequest): Turn {
       message.tool_call_id ? { id: message.tool_call_id, outcome: resultIn(textIn(message)) } : [],
     ),
   };
-}
-
-function textIn({ content }: Message): string {
-  return typeof content === "string" ? content : (content ?? []).flatMap(({ text }) => text ?? []).join("\n\n");
 }
 
 function filesIn({ content }: Message, path: string) {

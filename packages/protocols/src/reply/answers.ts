@@ -1,3 +1,4 @@
+import { MAX_NOTE_CHARS } from "@arreio/contract";
 import { hasRoundedNumber, type Json, nestsTooDeep } from "@arreio/core";
 import { notFound, type Placed, type Thread } from "@arreio/runtime";
 
@@ -35,10 +36,8 @@ export async function settle(thread: Thread, answers: Answer[], isStrict = false
   }
 }
 
-const MAX_ERROR_CHARS = 4_000;
-
 export function failure(text: string | undefined): { error: string } {
-  return { error: text?.trim().slice(0, MAX_ERROR_CHARS) || "The call failed." };
+  return { error: text?.trim().slice(0, MAX_NOTE_CHARS) || "The call failed." };
 }
 
 /** For protocols that carry a result as text. JSON is read as such, so that a tool's `check` can look into it. */

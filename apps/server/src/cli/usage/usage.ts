@@ -7,7 +7,7 @@ import {
   type UsageRow,
 } from "@arreio/contract";
 import { connect } from "../connect.ts";
-import { oneLine, type Reporting, report } from "../output.ts";
+import { type Reporting, report } from "../output.ts";
 import { table } from "../table.ts";
 
 type Options = Reporting & UsageFilter & { groupBy: string; csv?: boolean; decimal?: "point" | "comma" };
@@ -50,7 +50,7 @@ export async function printUsage({ json, csv, decimal, groupBy, ...filter }: Opt
 function linesOf(dimensions: UsageDimension[], rows: UsageRow[], totals: UsageFigures): string[] {
   const cells = (figures: UsageFigures) => Object.values(FIGURES).map((show) => show(figures));
   const labels = (row: UsageRow) =>
-    dimensions.map((dimension) => oneLine(row[dimension] ?? (dimension === "user" ? "(erased)" : "(none)")));
+    dimensions.map((dimension) => row[dimension] ?? (dimension === "user" ? "(erased)" : "(none)"));
   const lines = [[...dimensions, ...Object.keys(FIGURES)], ...rows.map((row) => [...labels(row), ...cells(row)])];
   if (dimensions.length > 0) lines.push([...dimensions.map((_, index) => (index ? "" : "total")), ...cells(totals)]);
   return table(lines, dimensions.length);
