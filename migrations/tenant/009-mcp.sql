@@ -7,6 +7,8 @@ create table mcp_connections (
   url text not null,
   issuer text not null,
   scopes text[] not null,
+  -- A digest of that address and those settings.
+  binding text not null,
   sealed text not null,
   -- Until then, one process has the sole right to spend the refresh token.
   refreshing_until timestamptz,

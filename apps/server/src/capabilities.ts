@@ -16,6 +16,7 @@ import { usage } from "@arreio/usage";
 import { webhooks } from "@arreio/webhooks";
 import { retention } from "./privacy/retention.ts";
 import { identityProviders } from "./sign-in/config.ts";
+import { sealedTables } from "./tenants/places.ts";
 
 /** Everything that the server can do beyond the loop itself. */
 export const capabilities: Capability[] = [
@@ -40,3 +41,4 @@ export const capabilities: Capability[] = [
 
 export const channels = capabilities.find((capability) => capability.channels)?.channels as Channels;
 export const personalData = capabilities.flatMap((capability) => capability.personalData ?? []);
+export const sealed = sealedTables(capabilities.flatMap((capability) => capability.sealed ?? []));

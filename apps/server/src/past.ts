@@ -1,10 +1,11 @@
-import type { Config } from "@arreio/core";
+import { type Config, dayOf, spentCap, varsOf } from "@arreio/core";
 import {
   Health,
   type Http,
   invalidField,
   type Past,
   providersOf,
+  Refusal,
   readEvents,
   relive,
   type Stage,
@@ -12,13 +13,18 @@ import {
   type TenantAccess,
 } from "@arreio/runtime";
 import { capabilities } from "./capabilities.ts";
+import { asDocument } from "./config/document.ts";
+import { drafter } from "./fleet/revise.ts";
+import type { Caller } from "./http/access.ts";
 import type { Services } from "./services.ts";
 import { sources } from "./sources.ts";
 import type { Tenant } from "./tenants/directory.ts";
 
 const ratings = capabilities.find((capability) => capability.ratings)?.ratings;
 
-export function pastOf({ store, directory, configs, runners }: Services, tenant: Tenant): Past {
+export function pastOf(services: Services, caller: Caller): Past {
+  const { store, directory, configs } = services;
+  const { tenant } = caller;
   return {
     sessions: (filter, page) => store.runSearch.sessions(tenant, filter, page),
     sample: (filter, size) => store.runSearch.sample(tenant, filter, size),
@@ -26,11 +32,11 @@ export function pastOf({ store, directory, configs, runners }: Services, tenant:
     events: (id, first, last) => readEvents(store.journal, { tenant, id }, first, last),
     relive: (id) => relive(store.journal, { tenant, id }),
     async config(choice) {
-      if (typeof choice !== "number")
-        return configs.compile(0, configs.check(Buffer.from(JSON.stringify(choice)), runners.lacks).written);
+      if (typeof choice !== "number") return configs.compile(0, await candidateOf(services, caller, choice));
       if (choice > tenant.config.version) throw invalidField("config", `names version ${choice}, which does not exist`);
       return directory.config(tenant, choice);
     },
+    vars: (config) => varsOf(tenant.operatorVars, config),
     flags: tenant.flags,
     async user(id) {
       const row = await store.records(tenant).user(id);
@@ -40,12 +46,33 @@ export function pastOf({ store, directory, configs, runners }: Services, tenant:
   };
 }
 
+/** It is held to all that it would be if it were applied. The operator may also try a base that is already merged. */
+async function candidateOf(services: Services, caller: Caller, choice: object) {
+  const { store, configs, runners } = services;
+  const { tenant, credential } = caller;
+  const document = asDocument(choice);
+  if (credential === "operator" && document.value.extends === undefined) {
+    configs.check(document, runners.lacks);
+    return document.value;
+  }
+  const draft = await drafter(services, caller, document);
+  return draft(await store.records(tenant).config(tenant.config.version)).document;
+}
+
 const refuse = () => Promise.reject(new Error("A rehearsal reaches no tool's target."));
 const NO_NETWORK: Http = { request: refuse, addresses: refuse };
 
-export function stageOf({ modelPorts, runners, http, log }: Services, real: Tenant, config: Config): Stage {
-  const ports = { ...modelPorts, health: new Health(systemClock) };
-  const facts = { ...real, config };
+export function stageOf({ store, modelPorts, runners, http, log }: Services, real: Tenant, config: Config): Stage {
+  let spentUsd = 0;
+  const { models } = modelPorts;
+  // Each call of a model is priced once, when it ends.
+  const cost: typeof models.cost = (...call) => {
+    const usd = models.cost(...call);
+    spentUsd += usd ?? 0;
+    return usd;
+  };
+  const ports = { ...modelPorts, models: { ...models, cost }, health: new Health(systemClock) };
+  const facts = { ...real, config, vars: varsOf(real.operatorVars, config) };
   const tenant: TenantAccess = {
     ...facts,
     providers: providersOf(ports, http, facts),
@@ -60,6 +87,12 @@ export function stageOf({ modelPorts, runners, http, log }: Services, real: Tena
     log: log.child({ eval: true }),
     tenant,
     guidance: sources.guidance,
+    async metered(work) {
+      const day = dayOf(Date.now(), real.config.budgets?.timezone);
+      if (spentCap(real.caps, await store.records(real).tenantSpending(day)))
+        throw new Refusal(403, "cap_reached", "This tenant has reached the spending cap that its operator set.");
+      return work().finally(() => spentUsd > 0 && store.chargeEvals(real, day, spentUsd));
+    },
     contained(tool) {
       const runner = runners.contained(tool);
       return runner && ((call) => runner.run({ ...call, http: NO_NETWORK }));

@@ -15,8 +15,10 @@ import { KeySets } from "./sign-in/key-sets.ts";
 import { files, sources } from "./sources.ts";
 import { Tasks } from "./tasks.ts";
 import { CallbackUrls } from "./tenants/callback-urls.ts";
+import { credentialsIn } from "./tenants/credentials.ts";
 import { Directory } from "./tenants/directory.ts";
 import { Keyring } from "./tenants/keyring.ts";
+import { placeIn, sealedPlace } from "./tenants/places.ts";
 import { loadToolbox } from "./tools/load.ts";
 import { startRunners } from "./tools/runners.ts";
 
@@ -37,7 +39,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
   const guarded = createHttp({ allow: settings.egressAllow });
   const direct = createHttp({ allow: "all" });
   const models = createModels({ guarded, direct });
-  const keyring = new Keyring(settings.secretKey);
+  const keyring = new Keyring(settings.secretKey, settings.secretKeyFallbacks);
   const callbackUrls = new CallbackUrls(keyring, settings.publicUrl);
   const callbackUrlOf = callbackUrls.of.bind(callbackUrls);
   const runners = startRunners(toolbox, { settings, guarded, direct, log, callbackUrlOf });
@@ -50,9 +52,8 @@ export async function connectServices(settings: Settings, store: Store, log: Log
       providers: providersOf(modelPorts, guarded, facts),
       readFile: (id, signal) => files.read(tenant, id, signal),
       files: { content: files.content, add: (...file) => files.add(tenant, ...file) },
-      // Apart from the places of the tenant's secrets.
-      seal: (text, place) => keyring.seal(text, `${facts.uid}/sealed/${place}`),
-      open: (sealed, place) => keyring.open(sealed, `${facts.uid}/sealed/${place}`),
+      seal: (text, place) => keyring.seal(text, placeIn(facts, sealedPlace(place))),
+      open: (sealed, place) => keyring.open(sealed, placeIn(facts, sealedPlace(place))),
       pageUrl: (path) => callbackUrls.under(`pages/${facts.id}${path}`),
     };
     return tenant;
@@ -70,6 +71,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
   const ports: Ports = {
     journal: store.journal,
     rulebook: directory,
+    credentials: credentialsIn(store),
     presence: store.heartbeat,
     bus: new SessionBus(redis),
     ...modelPorts,

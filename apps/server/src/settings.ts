@@ -7,7 +7,7 @@ import { type OtlpSettings, otlpSettings, wantsOtlp } from "@arreio/telemetry";
 import { z } from "zod";
 import type { ToolDefinition } from "./arreio.d.ts";
 
-const MIN_KEY_CHARS = 32;
+export const MIN_KEY_CHARS = 32;
 /** A server with one model takes any name for it. The others answer that they have none of this name. */
 const UNNAMED_MODEL = "default";
 
@@ -24,6 +24,11 @@ function wholeNumber(max: number) {
 const key = z
   .string({ error: `must be set, to at least ${MIN_KEY_CHARS} random characters (openssl rand -hex 32)` })
   .min(MIN_KEY_CHARS, `must have at least ${MIN_KEY_CHARS} characters`);
+
+const list = z
+  .string()
+  .default("")
+  .transform((text) => text.split(",").flatMap((entry) => entry.trim() || []));
 
 const storage = z.object({
   DATABASE_URL: z
@@ -51,15 +56,14 @@ const server = z.object({
   ARREIO_PUBLIC_URL: url(/^https?$/, "https://agents.example.com"),
   ARREIO_OPERATOR_KEY: key,
   ARREIO_SECRET_KEY: key,
+  ARREIO_SECRET_KEY_FALLBACKS: list.refine((keys) => keys.every(({ length }) => length >= MIN_KEY_CHARS), {
+    error: `must be keys of at least ${MIN_KEY_CHARS} characters, with commas between them`,
+  }),
   ARREIO_RATE_LIMIT: wholeNumber(1_000_000_000).default(60),
-  ARREIO_EGRESS_ALLOW: z
-    .string()
-    .default("")
-    .transform((list) => list.split(",").flatMap((entry) => entry.trim() || []))
-    .superRefine((entries, context) => {
-      const problem = entries.map(allowProblem).find(Boolean);
-      if (problem) context.addIssue({ code: "custom", message: `has a bad entry: ${problem}` });
-    }),
+  ARREIO_EGRESS_ALLOW: list.superRefine((entries, context) => {
+    const problem = entries.map(allowProblem).find(Boolean);
+    if (problem) context.addIssue({ code: "custom", message: `has a bad entry: ${problem}` });
+  }),
 });
 
 /** The model that the operator gives every tenant, for each tier that its config leaves undefined. */
@@ -82,6 +86,10 @@ export function readSettings(environment: Environment) {
   if (settings.ARREIO_OPERATOR_KEY === settings.ARREIO_SECRET_KEY) {
     throw new StartupError("ARREIO_SECRET_KEY must differ from ARREIO_OPERATOR_KEY, which is sent with requests.");
   }
+  if (settings.ARREIO_SECRET_KEY_FALLBACKS.includes(settings.ARREIO_OPERATOR_KEY))
+    throw new StartupError(
+      "ARREIO_SECRET_KEY_FALLBACKS must not hold ARREIO_OPERATOR_KEY, which is sent with requests.",
+    );
   return {
     ...readStorageSettings(environment),
     host: settings.HOST,
@@ -90,6 +98,7 @@ export function readSettings(environment: Environment) {
     redisUrl: settings.REDIS_URL,
     operatorKey: settings.ARREIO_OPERATOR_KEY,
     secretKey: settings.ARREIO_SECRET_KEY,
+    secretKeyFallbacks: settings.ARREIO_SECRET_KEY_FALLBACKS,
     rateLimit: settings.ARREIO_RATE_LIMIT,
     egressAllow: settings.ARREIO_EGRESS_ALLOW,
     operatorModel: readOperatorModel(environment),

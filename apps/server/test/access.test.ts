@@ -60,6 +60,8 @@ const BODIES = {
   "POST /v1/agents/:name/ag-ui": { threadId: "chat", runId: "a", messages: [] },
   "POST /v1/chat/completions": { model: "support", messages: [{ role: "user", content: "Hi." }] },
   "PUT /v1/users/:id": { attributes: {} },
+  "PUT /v1/users/:id/credentials/:name": { value: "Private" },
+  "POST /v1/runs/:id/credentials": { credentials: { erp: "Private" } },
 };
 
 async function anasThings() {
@@ -108,6 +110,8 @@ async function anasThings() {
     tenants: tenant.id,
     versions: 1,
     secrets: "a",
+    credentials: "a",
+    bases: "a",
     flags: "a",
     agents: "support",
     models: "support",

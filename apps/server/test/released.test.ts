@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { startModelServer, startTarget, until } from "@arreio/testkit";
 import { expect, onTestFinished, test } from "vitest";
-import { secretPlace } from "../src/tenants/directory.ts";
+import { secretPlace } from "../src/tenants/places.ts";
 import { api } from "./support/api.ts";
 import { evaluate } from "./support/evals.ts";
 import { upload } from "./support/files.ts";

@@ -1,4 +1,4 @@
-import { duration, name, urlProblem } from "@arreio/core";
+import { duration, name, secretName, urlProblem } from "@arreio/core";
 import { z } from "zod";
 
 const MAX_URL_CHARS = 4_000;
@@ -6,7 +6,10 @@ const MAX_NOTICE_CHARS = 1_000;
 /** The most that fits on a button of every vendor's. */
 const MAX_LABEL_CHARS = 20;
 
-export const secretName = z.strictObject({ secret: name }, { error: "must be { secret: the name of a secret }" });
+export const namedSecret = z.strictObject(
+  { secret: secretName },
+  { error: "must be { secret: the name of a secret }" },
+);
 
 const notice = (text: string, max = MAX_NOTICE_CHARS) => z.string().trim().min(1).max(max).default(text);
 

@@ -2,8 +2,10 @@ import type * as api from "@arreio/contract";
 import { artifacts } from "./artifacts.ts";
 import { connections } from "./connections.ts";
 import { deliveries } from "./deliveries.ts";
+import { type ApplyOptions, documentRequest } from "./documents.ts";
 import { evals } from "./evals.ts";
 import { files } from "./files.ts";
+import { bases, operator, tenants } from "./fleet.ts";
 import { knowledge } from "./knowledge.ts";
 import { type Listing, listing, type PageQuery } from "./listing.ts";
 import { feedback, memories, rules } from "./memory.ts";
@@ -14,10 +16,15 @@ import { createTicket } from "./tickets.ts";
 import { type ArreioOptions, type CallOptions, type PostOptions, path, Transport } from "./transport.ts";
 import { usage } from "./usage.ts";
 
-type SessionQuery = PageQuery & { agent?: string; user?: string; externalId?: string; status?: api.Session["status"] };
+type SessionQuery = PageQuery & {
+  agent?: string;
+  user?: string;
+  externalId?: string;
+  metadata?: Record<string, string>;
+  status?: api.Session["status"];
+};
 type RunQuery = PageQuery & api.RunFilter;
 type ApprovalQuery = PageQuery & Partial<Pick<api.Approval, "status" | "kind" | "sessionId">>;
-type ApplyOptions = CallOptions & { ifVersion?: number };
 
 export class Arreio {
   readonly #options: ArreioOptions;
@@ -35,20 +42,21 @@ export class Arreio {
     return new Arreio({ ...this.#options, user });
   }
 
+  /** With the operator's key: a client that acts as this tenant's admin, and is audited there. */
+  in(tenant: string): Arreio {
+    if (!tenant) throw new TypeError("in() needs a tenant's id.");
+    return new Arreio({ ...this.#options, tenant });
+  }
+
   /** One WebSocket for many sessions. Close it when you are done. */
   socket(options?: SocketOptions): ArreioSocket {
     return new ArreioSocket(this.#transport, options);
   }
 
-  readonly tenants = {
-    create: (body: api.NewTenant, options?: PostOptions) =>
-      this.#send<api.CreatedTenant>("POST", "/tenants", body, options),
-    list: (query?: PageQuery, options?: CallOptions) => this.#list<api.Tenant>("/tenants", query, options),
-    get: (id: string, options?: CallOptions) => this.#get<api.Tenant>(path`/tenants/${id}`, options),
-    update: (id: string, body: api.TenantChange, options?: CallOptions) =>
-      this.#send<api.Tenant>("PATCH", path`/tenants/${id}`, body, options),
-    delete: (id: string, options?: CallOptions) => this.#delete(path`/tenants/${id}`, options),
-  };
+  /** These three take the operator's key. */
+  readonly tenants = tenants(() => this.#transport);
+  readonly bases = bases(() => this.#transport);
+  readonly operator = operator(() => this.#transport);
 
   readonly keys = {
     create: (body: api.NewKey, options?: PostOptions) => this.#send<api.CreatedKey>("POST", "/keys", body, options),
@@ -67,13 +75,8 @@ export class Arreio {
 
   readonly config = {
     /** Takes a document, or the text of one in YAML or JSON. With `ifVersion`, it fails unless that is the present one. */
-    apply: (body: object | string, { ifVersion, signal }: ApplyOptions = {}) => {
-      const headers = {
-        ...(typeof body === "string" && { "content-type": "application/yaml" }),
-        ...(ifVersion !== undefined && { "if-match": `"${ifVersion}"` }),
-      };
-      return this.#transport.json<api.AppliedConfig>("PUT", "/config", { body, headers, signal });
-    },
+    apply: (body: object | string, options?: ApplyOptions) =>
+      this.#transport.json<api.AppliedConfig>("PUT", "/config", documentRequest(body, options)),
     get: (options?: CallOptions) => this.#get<api.Config>("/config", options),
     versions: (query?: PageQuery, options?: CallOptions) =>
       this.#list<api.ConfigVersion>("/config/versions", query, options),
@@ -108,6 +111,16 @@ export class Arreio {
     /** Stops the user's runs, and deletes all that is theirs. */
     erase: (id: string, options?: CallOptions) =>
       this.#transport.json<api.ErasureReceipt>("DELETE", path`/users/${id}`, options),
+  };
+
+  /** Users' own tokens, for all of their runs. They are never read back. */
+  readonly credentials = {
+    set: (user: string, name: string, body: api.NewCredential, options?: CallOptions) =>
+      this.#send<void>("PUT", path`/users/${user}/credentials/${name}`, body, options),
+    list: (user: string, query?: PageQuery, options?: CallOptions) =>
+      this.#list<api.Credential>(path`/users/${user}/credentials`, query, options),
+    delete: (user: string, name: string, options?: CallOptions) =>
+      this.#delete(path`/users/${user}/credentials/${name}`, options),
   };
 
   readonly effects = {
@@ -179,6 +192,9 @@ export class Arreio {
     /** Ask before you make a client tool's call yourself. It is refused if another client has one with an effect. */
     claim: (id: string, body: api.CallClaim, options?: PostOptions) =>
       this.#send<void>("POST", path`/runs/${id}/claims`, body, options),
+    /** Gives a run fresh tokens of its user's. If it waits for one, it goes on. */
+    renew: (id: string, credentials: api.RunCredentials, options?: CallOptions) =>
+      this.#send<void>("POST", path`/runs/${id}/credentials`, { credentials }, options),
     cancel: (id: string, options?: PostOptions) =>
       this.#transport.json<api.Run>("POST", path`/runs/${id}/cancel`, options),
     /** Undoes what an ended run did, in a new run. Resolves with that one, as `create` does. */

@@ -28,9 +28,9 @@ export interface PostOptions extends CallOptions {
 }
 
 export interface RequestOptions extends PostOptions {
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | number | Record<string, string> | undefined>;
   headers?: Record<string, string>;
-  /** A string or a form is sent as it is, and anything else as JSON. */
+  /** A string, a form or a blob is sent as it is, and anything else as JSON. */
   body?: object | string;
 }
 
@@ -92,10 +92,14 @@ export class Transport {
   async send(method: string, route: string, options: RequestOptions): Promise<Response> {
     const { query = {}, idempotencyKey, signal } = options;
     const url = new URL(`${this.root}/v1${route}`);
-    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
+    for (const [name, value] of Object.entries(query)) {
+      if (typeof value === "object") for (const key in value) url.searchParams.set(`${name}.${key}`, `${value[key]}`);
+      else if (value !== undefined) url.searchParams.set(name, `${value}`);
+    }
 
     const given = options.body;
-    const body = typeof given === "object" && !(given instanceof FormData) ? JSON.stringify(given) : given;
+    const isRaw = typeof given !== "object" || given instanceof FormData || given instanceof Blob;
+    const body = isRaw ? given : JSON.stringify(given);
     const headers = new Headers(this.#headers);
     headers.set("authorization", `Bearer ${await unlessAborted(this.#currentKey(), signal)}`);
     if (typeof body === "string") headers.set("content-type", "application/json");

@@ -16,13 +16,28 @@ export const tenantId = z
     error: "is a name that Postgres or Arreio uses",
   });
 
-export const newTenant = z.strictObject({ id: tenantId, vars: metadata.optional() });
-export const tenantChange = z.strictObject({ vars: metadata.optional(), suspended: z.boolean().optional() });
+const caps = {
+  dailyUsd: z.number().nonnegative().optional(),
+  monthlyUsd: z.number().nonnegative().optional(),
+  concurrentRuns: z.int().min(1).max(100_000).describe("Further runs queue. One that waits is not counted.").optional(),
+};
+const limits = z.strictObject(caps).describe("Caps that the tenant cannot raise. They replace all earlier ones.");
+
+export const newTenant = z.strictObject({
+  id: tenantId,
+  vars: metadata.optional(),
+  limits: limits.optional(),
+  base: name.describe("Its config starts as the newest version of this base.").optional(),
+});
+export const tenantChange = newTenant.pick({ vars: true, limits: true }).extend({ suspended: z.boolean().optional() });
+export const baseRef = z.object({ name: z.string(), version: z.int() });
 export const createdTenant = z.object({ id: z.string(), adminKey: z.string().describe("Shown once.") });
 export const tenant = z
   .object({
     id: z.string(),
     vars: z.record(z.string(), z.unknown()),
+    limits: z.object(caps),
+    base: baseRef.nullable(),
     suspended: z.boolean(),
     schemaVersion: z.int(),
     migrationError: z.string().nullable(),
@@ -76,7 +91,11 @@ export const ticket = z.object({
 });
 
 export const configVersion = z.object({ version: z.int(), createdAt: timestamp, createdBy: z.string() });
-export const config = configVersion.extend({ config: z.record(z.string(), z.unknown()) });
+export const config = configVersion.extend({
+  config: z.record(z.string(), z.unknown()).describe("As it was put."),
+  base: baseRef.optional(),
+  resolved: z.record(z.string(), z.unknown()).describe("The base with the overrides, which is what runs.").optional(),
+});
 export const appliedConfig = z.object({ version: z.int() });
 
 export const secretChange = z.strictObject({ value: z.string().min(1).max(MAX_SECRET_CHARS) });

@@ -71,6 +71,8 @@ const file = z.strictObject({ name: z.string().min(1), text: z.string().describe
 const turn = z.strictObject({
   say: z.string().max(MAX_MESSAGE_CHARS),
   files: z.array(file).max(MAX_ATTACHMENTS).optional(),
+  context: jsonObject.describe("As a back end would send it.").optional(),
+  clientContext: jsonObject.describe("As a browser would.").optional(),
   tier: z.enum(TIERS).optional(),
   memory: z.string().describe("What is recalled for this turn.").optional(),
   stubs,

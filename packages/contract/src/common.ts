@@ -28,6 +28,14 @@ export const metadata = jsonObject.refine(
   },
 );
 
+const MAX_METADATA_FILTERS = 10;
+export const metadataFilter = z
+  .record(z.string(), z.string({ error: "must be given once, as text" }), {
+    error: "must be given as metadata.KEY=VALUE",
+  })
+  .refine((given) => Object.keys(given).length <= MAX_METADATA_FILTERS, `can have at most ${MAX_METADATA_FILTERS} keys`)
+  .describe("Only sessions whose metadata has these values. In a query: metadata.KEY=VALUE.");
+
 export const nameParams = z.object({ name });
 
 export const pageQuery = z.object({

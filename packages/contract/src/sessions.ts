@@ -14,13 +14,17 @@ import {
 } from "@arreio/core";
 import { z } from "zod";
 import { json, MAX_ATTACHMENTS, MAX_MESSAGE_CHARS, metadata, timestamp } from "./common.ts";
+import { credentials } from "./credentials.ts";
 
 export const externalId = z.string().min(1).max(256);
+
+const context = metadata.describe("Where the user is. The model sees it. The gate reads it only if a key sent it.");
 
 export const newSession = z.strictObject({
   agent: name,
   externalId: externalId.describe("Your own id for it, unique for each user.").optional(),
   metadata: metadata.optional(),
+  context: context.optional(),
   channel: name
     .describe("Opens it on this channel, for the business to write first. Needs a key, or an admin.")
     .optional(),
@@ -104,6 +108,8 @@ export const newRun = z
   .strictObject({
     input: z.string().max(MAX_MESSAGE_CHARS).describe("May be blank only beside attachments."),
     attachments: z.array(z.string().max(100)).max(MAX_ATTACHMENTS).describe("The ids of this user's files.").optional(),
+    context: context.optional(),
+    credentials: credentials.optional(),
     background,
     whenBusy: z.enum(["queue", "steer", "interrupt", "reject"]).default("queue"),
     tier: z.enum(TIERS).describe("The model for this run. Only this gives the reasoning tier.").optional(),
@@ -137,6 +143,7 @@ export const waitingFor = z.array(
     id: z.string(),
     question: z.string().describe("For the kind user.").optional(),
     url: z.string().describe("For the kind consent: the link for the run's user to open.").optional(),
+    name: z.string().describe("For the kind credential: the one to give the run, or its user.").optional(),
     tool: z.string().describe("For the kind client: the tool to run. The wait's id is the call's.").optional(),
     input: z.record(z.string(), z.unknown()).describe("For the kind client.").optional(),
   }),

@@ -12,13 +12,13 @@ export const requestId = z.union([z.string().min(1).max(100), z.int()], {
   error: "must be a string or a whole number",
 });
 const idempotencyKey = z.string().min(1).max(255).optional();
-const { input, attachments, whenBusy, tier } = newRun.shape;
+const { input, attachments, context, credentials, whenBusy, tier } = newRun.shape;
 /** One socket serves many traces, and a page cannot set its headers. */
 const traceparent = z.string().optional();
 const message = { sessionId: z.uuid(), input, idempotencyKey, traceparent };
 
 export const socketRequest = z.discriminatedUnion("type", [
-  request("start", { ...message, attachments, whenBusy, tier }),
+  request("start", { ...message, attachments, context, credentials, whenBusy, tier }),
   request("steer", message),
   request("follow", {
     sessionId: z.uuid().optional(),

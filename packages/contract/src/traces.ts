@@ -10,7 +10,7 @@ import {
   TIERS,
 } from "@arreio/core";
 import { z } from "zod";
-import { json, timestamp, userId } from "./common.ts";
+import { json, metadataFilter, timestamp, userId } from "./common.ts";
 import { runProblem, usage, waitingFor } from "./sessions.ts";
 
 export const VERDICTS = ["allowed", "approval", "denied"] as const;
@@ -26,6 +26,7 @@ const usd = z.coerce.number().nonnegative();
 export const runFilter = z.object({
   agent: name.describe("The one that its session was opened with.").optional(),
   user: userId.optional(),
+  metadata: metadataFilter.optional(),
   tool: name.describe("Runs that asked for it, whatever the gate said.").optional(),
   status: z.enum(RUN_STATUSES).optional(),
   stopReason: z.enum(STOP_REASONS).optional(),
@@ -83,6 +84,8 @@ export const traceCall = z.object({
   failures: z.array(json).describe("What came of each attempt that failed."),
   status: z.enum(CALL_STATUSES).nullable(),
   result: json.optional(),
+  whole: json.describe("The result before its tool's select.").optional(),
+  saved: object.describe("The session's variables that it set, or with null unset.").optional(),
   failedCheck: z.string().optional(),
   reconciled: z.boolean().optional(),
   retrieved: z.array(z.object({ document: z.string(), score: z.number() })).optional(),
@@ -113,6 +116,8 @@ const runTrace = z.object({
   parent: z.object({ runId: z.string(), callId: z.string() }).optional(),
   undoes: z.string().describe("For an undo, the run that it undoes.").optional(),
   input: z.string(),
+  context: object.describe("What a back end set.").optional(),
+  clientContext: object.describe("What the user's client sent, which the gate does not read.").optional(),
   configVersion: z.int().nullable().describe("Null if it never started."),
   roles: z.array(z.string()),
   tools: z.object({
@@ -133,7 +138,11 @@ const runTrace = z.object({
 });
 
 export const trace = runTrace
-  .extend({ children: z.array(runTrace).describe("Its flows and sub-agents, at any depth, in order.") })
+  .extend({
+    externalId: z.string().nullable().describe("Its session's."),
+    metadata: object.describe("Its session's."),
+    children: z.array(runTrace).describe("Its flows and sub-agents, at any depth, in order."),
+  })
   .meta({ id: "Trace" });
 
 export const stepRequest = z.object({

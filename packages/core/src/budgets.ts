@@ -11,7 +11,24 @@ const MAX_CACHED_CALENDARS = 50;
 const RESERVED_OUTPUT_TOKENS = 500;
 
 /** In USD, on one day and in its month up to then. */
-export type Spending = Record<"tenant" | "user", { day: number; month: number }>;
+type Totals = { day: number; month: number };
+/** What `evals` spend is in no budget of the tenant's, but counts toward its caps. */
+export type Spending = { tenant: Totals; user: Totals; evals?: Totals };
+
+/** The operator's limits on a tenant, which nothing in the tenant can raise. */
+export type Caps = { dailyUsd?: number; monthlyUsd?: number; concurrentRuns?: number };
+
+export function capsSpending(caps: Caps | undefined): boolean {
+  return caps?.dailyUsd !== undefined || caps?.monthlyUsd !== undefined;
+}
+
+/** The cap that is spent, if any is. */
+export function spentCap(caps: Caps | undefined, { tenant, evals }: Spending): ProblemCode | undefined {
+  const isSpent = (cap: number | undefined, period: keyof Totals) =>
+    cap !== undefined && tenant[period] + (evals?.[period] ?? 0) >= cap;
+  if (isSpent(caps?.monthlyUsd, "month")) return "monthly_cap";
+  return isSpent(caps?.dailyUsd, "day") ? "daily_cap" : undefined;
+}
 
 /** A run's limits: the agent's, or for each, the most generous that it gives one of the user's roles. */
 export function limitsFor({ limits, answer }: Agent, roles: readonly string[]): Limits {

@@ -1,18 +1,13 @@
-import type { Event, Finding } from "./events.ts";
+import { computeArguments, type Value } from "./config/values.ts";
+import type { Event, Finding, PlannedCall } from "./events.ts";
+import type { Scope } from "./expressions.ts";
 import { hasRoundedNumber, isJsonObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from "./json.ts";
 import type { Outcome } from "./words.ts";
 
 export const MAX_CALLS_PER_STEP = 64;
 const MAX_QUOTED_CHARS = 200;
 
-export interface Call {
-  id: string;
-  tool: string;
-  input: JsonObject;
-  /** Why the model's request cannot be used as it stands. */
-  malformed?: string;
-  /** The call that this one undoes. */
-  undoes?: string;
+export interface Call extends PlannedCall {
   /** What its `lookup` found. It is dropped whenever the facts may have changed, and so read again. */
   lookup?: Finding;
   /** The last approval that was asked for it, and how many have been. */
@@ -22,7 +17,7 @@ export interface Call {
   /** Its effect may have happened, and nobody knows yet. */
   inDoubt?: boolean;
   wait?: Event<"call.waiting">;
-  /** How often it has waited for its user's consent, and got it. */
+  /** How often it has waited for its user's consent or credential, and got it. */
   consents?: number;
   /** Why the last attempt came to nothing, and how many have. */
   failure?: Event<"call.failed">;
@@ -87,6 +82,15 @@ export function callsOf({ parts, finish }: Event<"step.finished">): Call[] {
       }
       return { ...call, ...parseArguments(part.arguments) };
     });
+}
+
+/** The arguments of a call that the config asks for. */
+export function plannedArguments(input: Record<string, Value>, scope: Scope): Pick<Call, "input" | "malformed"> {
+  try {
+    return { input: computeArguments(input, scope) };
+  } catch (error) {
+    return { input: {}, malformed: `The arguments could not be worked out: ${(error as Error).message}` };
+  }
 }
 
 export function parseArguments(text: string): { input: JsonObject } | { malformed: string } {

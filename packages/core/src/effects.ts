@@ -5,14 +5,16 @@ export type Effects = readonly (Omit<Undoable, "result"> & Partial<Undoable>)[];
 
 export function trackEffects(effects: Effects, event: Event): Effects {
   if (event.type === "call.started" && event.undoable) {
-    const { callId, tool, input, bound } = event;
-    return [...effects.filter((effect) => effect.callId !== callId), { callId, tool, input: { ...input, ...bound } }];
+    const { callId, tool, input, bound, vars } = event;
+    const sent = { callId, tool, input: { ...input, ...bound }, vars };
+    return [...effects.filter((effect) => effect.callId !== callId), sent];
   }
   if (event.type === "child.ended") return [...effects, ...(event.effects ?? [])];
   // Only an outcome's approval has a result, and only if the call happened.
   const happened = (event.type === "call.finished" && event.status === "ok") || event.type === "approval.decided";
   if (!happened || event.result === undefined) return effects;
-  return effects.map((effect) => (effect.callId === event.callId ? { ...effect, result: event.result } : effect));
+  const gave = { result: event.result, whole: "whole" in event ? event.whole : undefined };
+  return effects.map((effect) => (effect.callId === event.callId ? { ...effect, ...gave } : effect));
 }
 
 export function undoables(effects: Effects): Undoable[] {

@@ -1,4 +1,5 @@
 import type { Member } from "./config/groups.ts";
+import type { Given } from "./context/given.ts";
 import type { Json, JsonObject } from "./json.ts";
 import { type Finish, type ModelFailure, textOf, type Usage } from "./model.ts";
 import type { ProblemCode } from "./problems.ts";
@@ -40,7 +41,13 @@ export interface Limits {
 export type Withheld = "agent" | "role" | "flag";
 
 /** An effect that happened, and whose tool says how to undo it. `input` includes the bound arguments. */
-export type Undoable = { callId: string; tool: string; input: JsonObject; result: Json };
+export type Undoable = Pick<Outcome, "result" | "whole"> & {
+  callId: string;
+  tool: string;
+  input: JsonObject;
+  /** The session's variables as it was sent. */
+  vars?: JsonObject;
+};
 
 /** What a read that the harness made for a call came to. */
 export type Finding = { ok: boolean; result: Json };
@@ -65,10 +72,25 @@ export type WaitingFor = {
   id: string;
   question?: string;
   url?: string;
+  /** Of a credential. */
+  name?: string;
   /** The call that a client is to make. */
   tool?: string;
   input?: JsonObject;
 };
+
+export interface PlannedCall {
+  id: string;
+  tool: string;
+  input: JsonObject;
+  /** Why it cannot be made as it stands. */
+  malformed?: string;
+  /** The call that this one undoes, and the session's variables as that one had them. */
+  undoes?: string;
+  vars?: JsonObject;
+  /** It is one of its agent's `onStart` reads. */
+  onStart?: true;
+}
 
 /** The labels of the guardrails that masked something in a text. */
 type Redacted = { redacted?: string[] };
@@ -84,8 +106,9 @@ interface Bodies {
    * Opens a session that starts where another stood, at the end of the run `runId`; or with no `from`, where a client
    * says that its conversation stands.
    */
-  "session.forked": {
+  "session.forked": Given & {
     from?: string;
+    vars?: JsonObject;
     entries: Entry[];
     summary?: string;
     backlog: Entry[];
@@ -108,23 +131,32 @@ interface Bodies {
   "session.handedOff": { agent: string };
   "session.closed": { reason: string; from: Author | "user" };
 
-  "input.received": Redacted & {
-    kind: RunKind;
-    agent: string;
-    user: string;
-    text: string;
-    attachments?: Attachment[];
-    tier?: Tier;
-    /** The run that this text was steered into, and that waited or ended before reading it. */
-    movedFrom?: string;
-    /** What an undo run is to undo, oldest first, the config that those calls were made under, and who asked. */
-    undo?: { parent: string; configVersion: number; effects: Undoable[]; by: string; cause?: string };
-    parent?: Parent;
-    /** The tool that a flow run carries out, and its arguments. */
-    flow?: { tool: string; input: JsonObject };
-    /** The W3C trace context that the request for this run, or for its root, came with. */
-    traceparent?: string;
-  };
+  /** Takes the place of the session's earlier context of the same kind. */
+  "context.set": Given;
+  /** `runId` is the run that holds them. Their values are in no journal. */
+  "credentials.given": { names: string[] };
+
+  /** Its context is whole: the session's, with the message's own laid over it. */
+  "input.received": Redacted &
+    Given & {
+      kind: RunKind;
+      agent: string;
+      user: string;
+      text: string;
+      attachments?: Attachment[];
+      tier?: Tier;
+      /** The run that this text was steered into, and that waited or ended before reading it. */
+      movedFrom?: string;
+      /** What an undo run is to undo, oldest first, the config that those calls were made under, and who asked. */
+      undo?: { parent: string; configVersion: number; effects: Undoable[]; by: string; cause?: string };
+      parent?: Parent;
+      /** The tool that a flow run carries out, and its arguments. */
+      flow?: { tool: string; input: JsonObject };
+      /** The W3C trace context that the request for this run, or for its root, came with. */
+      traceparent?: string;
+      /** The earlier run whose credentials it goes on with. */
+      credentialsOf?: string;
+    };
   /** A message that joins a run: at its next step, or as the answer to the call `answers`. */
   "input.added": Redacted & { text: string; attachments?: Attachment[]; answers?: string };
   /** Pins what every step of the run works with. */
@@ -256,9 +288,7 @@ interface Bodies {
   "tools.loaded": { tools: string[] };
 
   /** Calls that no model asked for. */
-  "calls.planned": {
-    calls: { id: string; tool: string; input: JsonObject; undoes?: string; malformed?: string }[];
-  };
+  "calls.planned": { calls: PlannedCall[] };
   "call.lookedUp": Finding & { callId: string };
   /** The gate let the call through by `rule`. For anything but a read this is the intent, committed before acting. */
   "call.started": AboutCall & {
@@ -272,11 +302,14 @@ interface Bodies {
     /** The value of its tool's `once`. */
     businessKey?: Json;
     undoable?: true;
+    /** For its undo. */
+    vars?: JsonObject;
     /** What it gives is text from outside. */
     untrusted?: true;
   };
   /** With `refused`, neither this attempt nor an earlier one has had an effect. */
   "call.waiting": { callId: string; for: Awaited; until?: number; refused?: true };
+  /** It has the consent or the credential that it waited for. */
   "call.consented": { callId: string };
   /** A read that the call `callId` made by itself, as code does. No model saw its result, and that is not kept. */
   "call.nested": AboutCall & {

@@ -42,3 +42,13 @@ export function withinParent(own: Limits, { parent }: Run): Limits {
   const costUsd = costs.length > 0 ? Math.min(...costs) : undefined;
   return { ...own, timeMs: Math.min(own.timeMs, parent.left.timeMs), costUsd };
 }
+
+/** The run under which this one's credentials are kept. */
+export function holderOf({ id, parent, credentialsOf }: Pick<Run, "id" | "parent" | "credentialsOf">): string {
+  return credentialsOf ?? parent?.root ?? id;
+}
+
+/** What a run passes to one that goes on with its work: a child, an undo, or one for the messages that it left. */
+export function bequest(run: Run): Pick<Run, "context" | "clientContext" | "credentialsOf"> {
+  return { context: run.context, clientContext: run.clientContext, credentialsOf: holderOf(run) };
+}

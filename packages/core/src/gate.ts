@@ -7,6 +7,7 @@ import { evaluate, holds, type Scope } from "./expressions.ts";
 import { pickedSeveral, SEVERAL_INTENTS } from "./intents.ts";
 import { canonicalJson, type Json, type JsonObject, mapStrings } from "./json.ts";
 import { fingerprint, type Run } from "./run.ts";
+import { scopeOf, withNow } from "./scope.ts";
 import { exhausted } from "./stop.ts";
 import { type Present, whyNotGranted, whyWithheld } from "./tool-set.ts";
 import { undoKey } from "./undo.ts";
@@ -33,10 +34,13 @@ export type Verdict =
 export function gate(pinned: Config, present: Present, run: Run, call: Call, now: Circumstances = {}): Verdict {
   const tool = pinned.tools.get(call.tool);
   // The same words for a withheld tool as for an invented one, so that the model learns nothing of it.
-  if (!tool || !run.tools.includes(call.tool)) {
+  if (!tool || !(call.onStart || run.tools.includes(call.tool))) {
     return deny("offered", `There is no tool named ${JSON.stringify(call.tool)} in this conversation.`);
   }
   if (call.malformed) return fault("schema", call.malformed);
+  const scope = scopeOf(present, { context: run.context, vars: call.vars ?? run.vars });
+  // The right to it comes with the right to its agent.
+  if (call.onStart) return checkCall(pinned, present, tool, call, scope, now);
   if (pickedSeveral(run)) return deny("intent", SEVERAL_INTENTS);
   const stop = exhausted(run);
   if (stop) return deny("budget", `The run has reached a limit (${stop.reason}).`);
@@ -46,7 +50,7 @@ export function gate(pinned: Config, present: Present, run: Run, call: Call, now
 
   const whyNot = run.kind === "agent" ? whyWithheld : whyNotGranted;
   const withheld = whyNot(pinned, present, tool.name) ?? whyNot(present.config, present, tool.name);
-  return withheld ? notAvailable(withheld, tool.name) : checkCall(pinned, present, tool, call, now);
+  return withheld ? notAvailable(withheld, tool.name) : checkCall(pinned, present, tool, call, scope, now);
 }
 
 /** The same check for a call outside any run, as from a page that a user has open. No agent chose it. */
@@ -54,13 +58,20 @@ export function gateOutside(present: Present, call: Call): Verdict {
   const { config } = present;
   const withheld = whyNotGranted(config, present, call.tool);
   if (withheld) return notAvailable(withheld, call.tool);
-  return checkCall(config, present, config.tools.get(call.tool) as Tool, call, {});
+  return checkCall(config, present, config.tools.get(call.tool) as Tool, call, scopeOf(present, {}), {});
 }
 
-function checkCall(pinned: Config, present: Present, tool: Tool, call: Call, now: Circumstances): Verdict {
+function checkCall(
+  pinned: Config,
+  present: Present,
+  tool: Tool,
+  call: Call,
+  scope: Scope,
+  now: Circumstances,
+): Verdict {
   return failingClosed(() => {
     const definitions = definitionsOf(tool, present);
-    const sendable = prepareArguments(definitions, present, call.input);
+    const sendable = prepareArguments(definitions, scope, call.input);
     if ("type" in sendable) return sendable;
 
     if (tool.lookup) {
@@ -88,19 +99,9 @@ export function gateRead(
 ): Sendable | Refused {
   return failingClosed(() => {
     const definitions = definitionsOf(pinned.tools.get(read.tool) as Tool, present);
-    const sendable = prepareArguments(definitions, present, computeArguments(read.input, scope));
+    const sendable = prepareArguments(definitions, scope, computeArguments(read.input, scope));
     return "type" in sendable ? sendable : (checkConditions(definitions, withNow(sendable.scope, present)) ?? sendable);
   });
-}
-
-/** What every expression may read of who is asking. */
-export function scopeOf({ user, session, vars, config }: Present): Scope {
-  return { user, session, vars, settings: config.settings };
-}
-
-/** Only conditions read the clock. In an argument or a summary it would never be the same twice. */
-export function withNow(scope: Scope, { now }: Present): Scope {
-  return now === undefined ? scope : { ...scope, now: new Date(now).toISOString() };
 }
 
 type Definitions = [pinned: Tool, ...present: Tool[]];
@@ -110,13 +111,13 @@ function definitionsOf(pinned: Tool, { config }: Present): Definitions {
   return present && present !== pinned ? [pinned, present] : [pinned];
 }
 
-function prepareArguments(definitions: Definitions, present: Present, given: JsonObject): Sendable | Refused {
+function prepareArguments(definitions: Definitions, scope: Scope, given: JsonObject): Sendable | Refused {
   const [tool] = definitions;
   const input = Object.fromEntries(Object.entries(given).filter(([name]) => !Object.hasOwn(tool.bind, name)));
   const problems = definitions.map(({ validate }) => validate(input)).find(Boolean);
   if (problems) return fault("schema", `Invalid arguments: ${problems}.`);
-  const bound = computeArguments(tool.bind, { ...scopeOf(present), input });
-  return { tool, input, bound, scope: { ...scopeOf(present), input: { ...input, ...bound } } };
+  const bound = computeArguments(tool.bind, { ...scope, input });
+  return { tool, input, bound, scope: { ...scope, input: { ...input, ...bound } } };
 }
 
 function needLookup(read: Sendable | Refused): Verdict {
@@ -144,7 +145,7 @@ function checkApproval(
 
   const ask = approvalNeeded(definitions, { ...withNow(scope, present), input: scope.input }, now);
   const allowed = { type: "allowed", once, businessKey: values[0], ...sendable } as const;
-  if (!ask) return { ...allowed, rule: passedBy(tool) };
+  if (!ask) return { ...allowed, rule: call.onStart ? "onStart" : passedBy(tool) };
   if (isApproved(call, ask, present.deciders)) return { ...allowed, rule: "approval" };
   if ((call.approval?.asked ?? 0) < MAX_ASKS) return { type: "approval", rule: "approval", ask, once };
   return deny("approval", "The facts kept changing after this call was approved.");

@@ -35,3 +35,11 @@ export function mapStrings(value: Json, rewrite: (text: string) => string, renum
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [rewrite(key), map(child)]));
 }
+
+/** Every string in a value, with its path. Keys are not among them. */
+export function* stringsIn(value: unknown, path: (string | number)[] = []): Generator<[(string | number)[], string]> {
+  if (typeof value === "string") yield [path, value];
+  if (typeof value !== "object" || value === null) return;
+  const children = Array.isArray(value) ? value.entries() : Object.entries(value);
+  for (const [key, child] of children) yield* stringsIn(child, [...path, key]);
+}

@@ -13,6 +13,9 @@ const SUGGESTIONS = {
   user_monthly_budget: "This user's budget for the month is spent. Wait for the next, or have an admin raise it.",
   tenant_daily_budget: "The company's budget for today is spent. Try again tomorrow, or have an admin raise it.",
   tenant_monthly_budget: "The company's budget for the month is spent. Wait for the next, or have an admin raise it.",
+  daily_cap: "The company has reached its spending cap for today. Try again tomorrow, or ask its provider for more.",
+  monthly_cap:
+    "The company has reached its spending cap for the month. Wait for the next, or ask its provider for more.",
   model_unavailable: "The model's provider is not answering. Try again in a minute.",
   model_rejected: "The provider refused the request. An admin should check the model's name, key and credit.",
   content_rejected: "The model would not take this content. Put the request another way.",

@@ -7,6 +7,7 @@ import { excerpt } from "./excerpt/excerpt.ts";
 import { holds, type Scope } from "./expressions.ts";
 import type { Json } from "./json.ts";
 import type { Run } from "./run.ts";
+import { sifted } from "./variables.ts";
 import type { Outcome } from "./words.ts";
 
 /** How much of a tool's result the run's model reads. */
@@ -22,8 +23,8 @@ export function resultTokens(config: Config, run: Run, tool: Tool | undefined): 
 export function review(config: Config, run: Run, call: Call, outcome: Outcome, scope: Scope): Outcome {
   const tool = config.tools.get(call.tool);
   const problem = outcome.status === "ok" && tool ? failedCheck(tool, outcome.result, scope) : undefined;
-  if (problem) return { ...outcome, problem, status: tool?.effect === "read" ? "error" : "ok" };
-  return withinBudget(config, run, call, outcome);
+  if (!problem) return withinBudget(config, run, call, sifted(tool, outcome, scope));
+  return { ...sifted(tool, { ...outcome, problem }, scope), status: tool?.effect === "read" ? "error" : "ok" };
 }
 
 export function withinBudget(config: Config, run: Run, call: Call, outcome: Outcome): Outcome {

@@ -1,5 +1,6 @@
 import { type Call, callsOf, changeCall } from "./calls.ts";
 import type { Member } from "./config/groups.ts";
+import type { Given } from "./context/given.ts";
 import { digest } from "./digest.ts";
 import { type Effects, trackEffects } from "./effects.ts";
 import { type Event, type Parent, type Spent, shownText, type WaitingFor } from "./events.ts";
@@ -9,7 +10,7 @@ import type { ProblemCode } from "./problems.ts";
 import type { SessionEvent } from "./session.ts";
 import type { Attachment, CallStatus, Rung, RunKind, RunStatus, SessionFile, StopReason, Tier } from "./words.ts";
 
-export interface Run {
+export interface Run extends Given {
   id: string;
   kind: RunKind;
   agent: string;
@@ -24,6 +25,9 @@ export interface Run {
   parent?: Parent;
   receivedAt: number;
   traceparent?: string;
+  credentialsOf?: string;
+  /** The session's variables as it started, with what it has saved since. A later run's choice is not this one's. */
+  vars?: JsonObject;
   /** A flow's tool and arguments, the step that it has come to, and the results that it has kept. */
   flow?: { tool: string; input: JsonObject; path?: string; kept: JsonObject };
   status: RunStatus;
@@ -105,6 +109,9 @@ export function newRun({
   parent,
   flow,
   traceparent,
+  context,
+  clientContext,
+  credentialsOf,
   at,
 }: Event<"input.received">): Run {
   return {
@@ -121,6 +128,9 @@ export function newRun({
     parent,
     receivedAt: at,
     traceparent,
+    context,
+    clientContext,
+    credentialsOf,
     flow: flow && { ...flow, kept: {} },
     status: "queued",
     tools: [],

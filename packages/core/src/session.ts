@@ -1,8 +1,11 @@
+import type { Given } from "./context/given.ts";
 import type { Event } from "./events.ts";
+import type { JsonObject } from "./json.ts";
+import { withSaved } from "./variables.ts";
 import type { SessionStatus, Template } from "./words.ts";
 
 /** Where a conversation stands, apart from its runs. */
-export interface Session {
+export interface Session extends Given {
   status: SessionStatus;
   /** Whose it is, and the agent of its first message. Unset until then. */
   opened?: { agent: string; user: string };
@@ -14,6 +17,10 @@ export interface Session {
   /** Messages that were sent unasked since the user last wrote, and how many of them were follow-ups. */
   unanswered: number;
   followUps: number;
+  /** What its tools have saved. */
+  vars?: JsonObject;
+  /** Some run of its has been given credentials. */
+  hasCredentials?: true;
 }
 
 export const NEW_SESSION: Session = { status: "open", saidAt: 0, activeAt: 0, unanswered: 0, followUps: 0 };
@@ -35,6 +42,8 @@ const SESSION_EVENTS = [
   "session.handedBack",
   "session.handedOff",
   "session.closed",
+  "context.set",
+  "credentials.given",
 ] as const;
 export type SessionEvent = Event<(typeof SESSION_EVENTS)[number]>;
 
@@ -86,6 +95,16 @@ export function foldSession(session: Session, event: Event): Session {
       return { ...session, agent: event.agent };
     case "session.closed":
       return { ...session, status: "closed" };
+    case "session.forked":
+      return { ...session, context: event.context, clientContext: event.clientContext, vars: event.vars };
+    case "context.set": {
+      const { context = session.context, clientContext = session.clientContext } = event;
+      return { ...session, context, clientContext };
+    }
+    case "credentials.given":
+      return { ...session, hasCredentials: true };
+    case "call.finished":
+      return event.saved ? { ...session, vars: withSaved(session.vars, event.saved) } : session;
     default:
       return session;
   }

@@ -5,6 +5,7 @@ import { record, recordDecision } from "./context/record.ts";
 import type { Event } from "./events.ts";
 import { foldRun, newRun, type Run, type RunEvent } from "./run.ts";
 import { foldSession, isSessionEvent, NEW_SESSION, type Session } from "./session.ts";
+import { withSaved } from "./variables.ts";
 
 /** Stored with each snapshot. Raise it whenever the same events fold to a different state, and old ones are ignored. */
 export const STATE_VERSION = 4;
@@ -69,8 +70,8 @@ function foldIntoRun(state: State, event: RunEvent): State {
 
   const history = noteOutside(state.history, event, before);
   const shown = historyOf({ ...state, history }, before);
-  const after = inherit(foldRun(before, event), event, shown);
-  const runs = state.runs.map((run) => (run === before ? after : run));
+  const after = inherit(foldRun(before, event), event, shown, state);
+  const runs = state.runs.map((run) => saving(run === before ? after : run, event, before));
   const recorded = () => record(shown, event, state.seq, before, after);
   if (!before.parent) return { ...state, runs, history: recorded() };
 
@@ -80,10 +81,20 @@ function foldIntoRun(state: State, event: RunEvent): State {
 }
 
 /** What a run takes from its session, so that no event has to repeat it. */
-function inherit(run: Run, event: Event, { guidance, members, files }: History): Run {
-  if (event.type === "run.started") return { ...run, guidance: event.guidance ?? guidance, files };
+function inherit(run: Run, event: Event, { guidance, members, files }: History, state: State): Run {
+  if (event.type === "run.started") {
+    const { vars } = event.again ? run : (findRun(state, run.parent?.runId ?? "") ?? state.session);
+    return { ...run, guidance: event.guidance ?? guidance, files, vars };
+  }
   if (event.type === "tools.discovered") return { ...run, members };
   return event.type === "attachment.read" ? { ...run, files } : run;
+}
+
+/** What a call of `saver` saves holds for all the runs that work on the same message. */
+function saving(run: Run, event: Event, saver: Run): Run {
+  const saved = event.type === "call.finished" && event.saved;
+  const rootIdOf = ({ id, parent }: Run) => parent?.root ?? id;
+  return saved && rootIdOf(run) === rootIdOf(saver) ? { ...run, vars: withSaved(run.vars, saved) } : run;
 }
 
 function foldApprovals({ approvals, history }: State, event: Event): Pick<State, "approvals" | "history"> {

@@ -1,3 +1,4 @@
+import type { Caps } from "./budgets.ts";
 import { ADMIN_ROLE, type Config } from "./config/config.ts";
 import { memberName } from "./config/groups.ts";
 import type { Withheld } from "./events.ts";
@@ -12,6 +13,7 @@ export interface Present {
   /** Overrides of the config's flags. */
   flags: ReadonlyMap<string, Flag>;
   vars: JsonObject;
+  caps?: Caps;
   user: User;
   /** The roles of the users who approved the run's calls. */
   deciders?: ReadonlyMap<string, string[]>;

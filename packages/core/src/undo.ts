@@ -1,27 +1,32 @@
-import type { Call } from "./calls.ts";
+import { type Call, plannedArguments } from "./calls.ts";
 import type { Config } from "./config/config.ts";
-import { computeArguments } from "./config/values.ts";
 import { undoables } from "./effects.ts";
-import type { Draft, Undoable } from "./events.ts";
-import type { Scope } from "./expressions.ts";
+import type { Draft, PlannedCall } from "./events.ts";
+import { bequest } from "./family.ts";
 import type { Run } from "./run.ts";
+import { scopeOf } from "./scope.ts";
 import type { State } from "./state.ts";
+import type { Present } from "./tool-set.ts";
 import type { StopReason } from "./words.ts";
 
 /** The stops after which nobody was given an answer, and nobody asked for the stop. */
 const FAILURES: StopReason[] = ["failed", "timeout", "budget_exceeded", "no_progress", "prompt_too_long", "blocked"];
 
 /** The input that starts an undo of `run`, if it did anything that can be undone. */
-export function undoInput(
-  run: Pick<Run, "id" | "agent" | "user" | "start" | "effects">,
-  runId: string,
-  by: string,
-  cause?: string,
-): Draft<"input.received"> | undefined {
+export function undoInput(run: Run, runId: string, by: string, cause?: string): Draft<"input.received"> | undefined {
   const effects = undoables(run.effects);
   if (effects.length === 0 || !run.start) return undefined;
   const undo = { parent: run.id, configVersion: run.start.configVersion, effects, by, cause };
-  return { type: "input.received", runId, kind: "undo", agent: run.agent, user: run.user, text: "", undo };
+  return {
+    type: "input.received",
+    runId,
+    kind: "undo",
+    agent: run.agent,
+    user: run.user,
+    text: "",
+    undo,
+    ...bequest(run),
+  };
 }
 
 export function undoesItself({ start }: Run, { reason, stands }: { reason: StopReason; stands?: true }): boolean {
@@ -29,21 +34,17 @@ export function undoesItself({ start }: Run, { reason, stands }: { reason: StopR
 }
 
 /** One call for each effect, the last effect first. */
-export function undoCalls(
-  config: Config,
-  effects: Undoable[],
-  scope: Scope,
-  newId: () => string,
-): Draft<"calls.planned">["calls"] {
-  return effects.toReversed().flatMap(({ callId, tool, input, result }) => {
+export function undoCalls(config: Config, present: Present, run: Run, newId: () => string): PlannedCall[] {
+  return (run.undo?.effects ?? []).toReversed().flatMap(({ callId, tool, input, result, whole = result, vars }) => {
     const undo = config.tools.get(tool)?.undo;
     if (!undo) return [];
-    const call = { id: newId(), tool: undo.tool, undoes: callId };
-    try {
-      return { ...call, input: computeArguments(undo.input, { ...scope, input, result, call: { id: callId } }) };
-    } catch (error) {
-      return { ...call, input: {}, malformed: `The arguments could not be worked out: ${(error as Error).message}` };
-    }
+    const scope = {
+      ...scopeOf(present, { ...run, vars: vars ?? run.vars }),
+      input,
+      result: whole,
+      call: { id: callId },
+    };
+    return { id: newId(), tool: undo.tool, undoes: callId, vars, ...plannedArguments(undo.input, scope) };
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Json } from "./json.ts";
+import type { Json, JsonObject } from "./json.ts";
 import type { CallPart, ReasoningPart, TextPart } from "./model.ts";
 
 export const RUN_KINDS = ["agent", "undo", "flow"] as const;
@@ -48,6 +48,7 @@ export const WAIT_KINDS = [
   "consent",
   "run",
   "client",
+  "credential",
 ] as const;
 export type WaitKind = (typeof WAIT_KINDS)[number];
 
@@ -59,6 +60,8 @@ export type Awaited =
   | { kind: "callback" }
   /** The target did nothing, and wants the user to open `url` first. The call is then made again. */
   | { kind: "consent"; url: string }
+  /** The user has no good credential of this name, so the target did nothing. With one, the call is made again. */
+  | { kind: "credential"; name: string }
   /** A child run: a flow, or a sub-agent. */
   | { kind: "run" }
   /** The user's own client makes the call, and reports its result. */
@@ -97,8 +100,17 @@ export type Tier = (typeof TIERS)[number];
 export const ROUTERS = ["user", "heuristic", "classifier", "default"] as const;
 export type Router = (typeof ROUTERS)[number];
 
-/** In place of `result` the model reads `excerpt`, if it was over its budget, or `problem`, if it failed a check. */
-export type Outcome = { status: CallStatus; result: Json; excerpt?: string; problem?: string };
+export type Outcome = {
+  status: CallStatus;
+  result: Json;
+  /** In place of `result` the model reads this, if it was over its budget, or `problem`, if it failed a check. */
+  excerpt?: string;
+  problem?: string;
+  /** The result before its tool's `select`. It is for an undo and for admins. */
+  whole?: Json;
+  /** The session's variables that it sets, or with null unsets. */
+  saved?: JsonObject;
+};
 
 /** An outcome as the model reads it. `handle` names it to `read_result`. A `cleared` text is kept only for a summary. */
 export type Result = { callId: string; text: string; isError?: true; handle?: string; cleared?: true };

@@ -38,8 +38,8 @@ export async function caseOf(past: Past, contained: Stage["contained"], target: 
       isFromUser(event) && (event.type === "input.received" ? event.seq <= target.firstSeq : event.answers);
     if (begins && (event.type === "input.received" || byRun.has(root))) {
       const agent = event.type === "input.received" ? event.agent : (byRun.get(root)?.agent ?? "");
-      const tier = event.type === "input.received" ? event.tier : undefined;
-      const recording = { turn: { say: event.text, tier }, root, agent, events: [] };
+      const { tier, context, clientContext }: Partial<CaseTurn> = event.type === "input.received" ? event : {};
+      const recording = { turn: { say: event.text, tier, context, clientContext }, root, agent, events: [] };
       recordings = [...recordings.slice(1 - MAX_TURNS), recording];
       byRun.set(root, recording);
     }
@@ -142,10 +142,10 @@ function note(turn: CaseTurn, event: Event, run: Run, config: Config, contained:
 }
 
 /** An effect's stub fits any arguments: the checks are about those, and a model words them anew each time. */
-function stubOf({ started }: Call, { status, result, problem }: Event<"call.finished">): Stub {
+function stubOf({ started }: Call, { status, result, whole = result, problem }: Event<"call.finished">): Stub {
   const input = started?.effect === "read" ? unlessEmpty(started.input) : undefined;
   if (status === "unknown") return { lost: true };
-  return status === "ok" || problem ? { input, result } : { input, error: result };
+  return status === "ok" || problem ? { input, result: whole } : { input, error: result };
 }
 
 /** Not its text, which a model never says the same way twice, nor bound arguments, which can hold an id or the time. */

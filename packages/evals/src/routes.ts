@@ -47,11 +47,13 @@ async function score(request: RouteRequest<unknown, unknown, unknown>, plan: tab
   const past = request.past();
   if ("traffic" in plan) {
     const name = claimed.runId as string;
-    return { name, ...(await scoreRun({ past, stage: request.stage(tenant.config), signal }, name, plan.traffic)) };
+    const stage = request.stage(tenant.config);
+    const scoring = () => scoreRun({ past, stage, signal }, name, plan.traffic);
+    return { name, ...(await (plan.traffic.judge ? stage.metered(scoring) : scoring())) };
   }
   const given = claimed.evalCase as EvalCase;
   const stage = request.stage(await past.config(plan.configs[claimed.side] ?? 0));
-  return { name: given.name, ...(await scoreCase(stage, given, signal)) };
+  return { name: given.name, ...(await stage.metered(() => scoreCase(stage, given, signal))) };
 }
 
 export const evalRoutes = [

@@ -78,6 +78,8 @@ export class Runner {
         return { type: "error", result: { code: error.code, message: redact(visit.sent, error.message) } };
       }
       const fault = faultOf(error);
+      if (fault instanceof Challenge && fault.status === 401 && !spec.oauth)
+        return { type: "error", result: fault.message, unauthorized: true };
       if (!(fault instanceof Challenge && spec.oauth)) return failed(spec, fault, isUnderWay);
       return askConsent(call, accountOf(visit), fault).catch((cause) => failed(spec, faultOf(cause), false));
     }

@@ -46,7 +46,7 @@ export const mcpSchema = groupBase
       .max(MAX_URL_CHARS)
       .describe("A Streamable HTTP endpoint. May start with {vars.NAME}, a variable of the tenant.")
       .optional(),
-    headers: z.record(z.string(), value(["user", "session", "vars"])).default({}),
+    headers: z.record(z.string(), value(["user", "session", "vars", "context"])).default({}),
     oauth: oauth.describe("Each user connects an account of their own.").optional(),
     stdio: name.describe("In place of url: a server in the operator's ARREIO_MCP_STDIO.").optional(),
   })

@@ -4,6 +4,7 @@ import {
   type Event,
   findRun,
   fold,
+  holderOf,
   REQUESTER,
   type Run,
   type Spending,
@@ -90,12 +91,15 @@ export class Batch {
     const stored = await this.#ledger.spending(user, day, tenantWide);
     const usd = this.#charges.get(day)?.usd ?? 0;
     const plusOwn = ({ day, month }: Spending["user"]) => ({ day: day + usd, month: month + usd });
-    return { tenant: plusOwn(stored.tenant), user: plusOwn(stored.user) };
+    return { ...stored, tenant: plusOwn(stored.tenant), user: plusOwn(stored.user) };
   }
 
   /** Charges go last: they lock rows that other sessions want, and nothing must be waited for while those are held. */
   async close(): Promise<void> {
     await this.#tidy();
+    const { session, runs } = this.state;
+    if (session.hasCredentials && this.events.some(({ type }) => type === "run.ended"))
+      this.#ledger.dropCredentials(runs.filter(({ status }) => status !== "ended").map(holderOf));
     for (const [day, { user, usd }] of this.#charges) if (usd !== 0) this.#ledger.charge(user, day, usd);
   }
 
@@ -141,7 +145,7 @@ export class Batch {
       if (request?.kind === "outcome") this.#noteVerdict(event.callId, event.status === "approved", request.undoes);
     } else if (event.type === "call.consented") {
       this.#doneWaiting.push(event.callId);
-    } else if (event.type === "call.finished" || event.type === "call.failed") {
+    } else if (event.type === "call.finished" || event.type === "call.failed" || event.type === "call.refused") {
       const call = run?.calls.find(({ id }) => id === event.callId);
       if (call?.wait) this.#doneWaiting.push(call.id);
       if (event.type === "call.failed" || event.status === "unknown" || !call?.started?.once) return;

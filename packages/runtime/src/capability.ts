@@ -3,7 +3,15 @@ import type { Channels } from "./ports/channels.ts";
 import type { Moment } from "./ports/journal.ts";
 import type { Past } from "./ports/past.ts";
 import type { Sources, Turn } from "./ports/sources.ts";
-import type { Cutoffs, FileText, StoredFiles, TenantAccess, TenantTransaction, Transfer } from "./ports/tenant.ts";
+import type {
+  Cutoffs,
+  FileText,
+  SealedTable,
+  StoredFiles,
+  TenantAccess,
+  TenantTransaction,
+  Transfer,
+} from "./ports/tenant.ts";
 import type { ProtocolRoute } from "./routes/protocol.ts";
 import type { PageRoute, Route } from "./routes/route.ts";
 import type { Section } from "./section.ts";
@@ -32,6 +40,9 @@ export interface Capability {
     Record<ProposalKind, (tx: TenantTransaction, subjectId: string, decided: Decided) => Promise<void>>
   >;
   personalData?: PersonalData;
+  sealed?: SealedTable[];
+  /** Builds what a tenant that was imported needs besides its rows. It commits with them. */
+  imported?(tx: Pick<TenantTransaction, "query">): Promise<void>;
   rollup?: Rollup;
   /** One capability at most has this. */
   ratings?(tenant: TenantAccess, runIds: string[]): ReturnType<Past["ratings"]>;

@@ -1,4 +1,4 @@
-import { next, type State } from "@arreio/core";
+import { type Caps, next, type State } from "@arreio/core";
 import type { Batch } from "./batch.ts";
 import { Driver } from "./driver.ts";
 import type { Move } from "./moves.ts";
@@ -14,6 +14,8 @@ import { Fenced, Writer } from "./writer.ts";
 interface WriteOptions<Result> {
   /** If the session then has work and no driver, drive it here, in place of leaving a job. */
   drive?: boolean;
+  /** The tenant's, for a write that may `drive`. */
+  caps?: Caps;
   /** Lets that driver's first moves share this commit. */
   rules?: Rules;
   /** A driver that is known to be dead. */
@@ -55,6 +57,7 @@ export class Host {
   ) {
     const name = this.#ports.presence.newDriver();
     const writer = new Writer(this.#ports, this.#snapshots, session);
+    writer.isCapped = options.caps?.concurrentRuns !== undefined;
     const { result, first } = await writer
       .commit(async (batch, driver) => {
         const result = await change(batch);
@@ -109,7 +112,7 @@ async function arrangeDriver(
   batch: Batch,
   driver: string | null,
   name: string,
-  { drive, rules, replaces }: WriteOptions<never>,
+  { drive, caps, rules, replaces }: WriteOptions<never>,
 ): Promise<{ driving: Driving; first?: Move }> {
   if (driver !== null && driver !== replaces) {
     // A driver sees everything at its next commit. Only a stop cannot wait for that.
@@ -127,6 +130,8 @@ async function arrangeDriver(
       cause: driver === null ? "handover" : "crash",
       cutStep: run.openStep && true,
     });
+  } else if (caps?.concurrentRuns !== undefined && !(await (await batch.ledger()).hasRoom(caps.concurrentRuns))) {
+    return { driving: { type: "park", since: run.lastAt } };
   }
   const first = await plan(batch, rules);
   return first.type === "idle" ? { driving: { type: "release" } } : { driving: { type: "claim", driver: name }, first };

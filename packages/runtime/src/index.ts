@@ -1,6 +1,8 @@
 export * from "./capability.ts";
 export * from "./client-calls.ts";
+export { RunEnded } from "./credentials.ts";
 export * from "./fit-transfer.ts";
+export { admitContext } from "./given.ts";
 export * from "./health.ts";
 export * from "./inputs.ts";
 export * from "./interventions.ts";
@@ -10,6 +12,7 @@ export * from "./ports/bus.ts";
 export * from "./ports/channels.ts";
 export * from "./ports/chat.ts";
 export * from "./ports/clock.ts";
+export * from "./ports/credentials.ts";
 export * from "./ports/http.ts";
 export * from "./ports/journal.ts";
 export * from "./ports/ledger.ts";

@@ -2,6 +2,8 @@ import {
   type Attachment,
   type Draft,
   endRun,
+  type Given,
+  layered,
   mayUseAgent,
   type Notices,
   pendingQuestion,
@@ -12,8 +14,10 @@ import {
   type Tier,
 } from "@arreio/core";
 import type { Batch } from "./batch.ts";
+import { isSameContext, requireFit, screenContext } from "./given.ts";
 import { requestStop } from "./plan/children.ts";
 import { endCall } from "./plan/end-call.ts";
+import type { SealedCredential } from "./ports/ledger.ts";
 import type { Rules } from "./rules.ts";
 
 export const MAX_OPEN_RUNS = 100;
@@ -23,7 +27,7 @@ const MAX_STEERED = 20;
 export const WHEN_BUSY = ["queue", "steer", "interrupt", "reject"] as const;
 export type WhenBusy = (typeof WHEN_BUSY)[number];
 
-export interface Input {
+export interface Input extends Given {
   /** For the run that it starts, if it does not join one. */
   runId: string;
   agent: string;
@@ -33,6 +37,7 @@ export interface Input {
   tier?: Tier;
   whenBusy: WhenBusy;
   traceparent?: string;
+  credentials?: SealedCredential[];
 }
 
 /** The session has `MAX_OPEN_RUNS` already. */
@@ -49,10 +54,15 @@ type ScreenedInput = Input & { redacted?: string[]; blocked?: { rule: string; no
 /** A message goes to the agent that the session was handed to, for as long as its user may use that one. */
 export function screenInput({ present }: Rules, { session }: State, input: Input): ScreenedInput {
   const agent = session.agent && mayUseAgent(present.config, present.user, session.agent) ? session.agent : input.agent;
-  const { guardrails, notices } = present.config.agents.get(agent) ?? {};
-  const { text, redacted, blocked: rule } = screen(guardrails?.input ?? [], input.text);
+  const answering = present.config.agents.get(agent);
+  const { guardrails, notices } = answering ?? {};
+  // A client knows of the agent that it opened the session with, and so that one's schema holds.
+  if (input.context || input.clientContext) requireFit(present.config.agents.get(input.agent), layered(session, input));
+  const [given, ruleOfContext] = screenContext(answering, input);
+  const { text, redacted, blocked: rule = ruleOfContext } = screen(guardrails?.input ?? [], input.text);
   return {
     ...input,
+    ...layered(session, given),
     agent,
     text,
     redacted: redacted.length > 0 ? redacted : undefined,
@@ -76,6 +86,8 @@ export function addInput(batch: Batch, input: ScreenedInput): { runId: string; s
     redacted,
     tier,
     traceparent,
+    context: input.context,
+    clientContext: input.clientContext,
   } as const;
   const place = (event: Draft) => {
     batch.add(event);
@@ -114,8 +126,8 @@ export function addInput(batch: Batch, input: ScreenedInput): { runId: string; s
     batch.state.runs.find(({ status }) => status === "queued") ??
     batch.state.runs.find(waitsForModel);
   if (current && whenBusy === "reject") throw new Busy();
-  // Files take time to read, which the current run's answer should not wait for.
-  if (current && whenBusy === "steer" && !attachments && takesSteering(current))
+  // Files take time to read, which the current run's answer should not wait for. And a run keeps its context.
+  if (current && whenBusy === "steer" && !attachments && isSameContext(current, input) && takesSteering(current))
     return place({ type: "input.added", runId: current.id, text, redacted });
 
   const placed = place(roomFor(batch, received));

@@ -2,6 +2,7 @@ import {
   type Call,
   type Draft,
   findRun,
+  type Given,
   gateOutside,
   type JournalEvent,
   type JsonObject,
@@ -12,13 +13,15 @@ import { gatedRead } from "./act/gated-read.ts";
 import { offeredTools } from "./act/offered-tools.ts";
 import type { Batch } from "./batch.ts";
 import { takeResult } from "./client-calls.ts";
+import { giveCredentials } from "./credentials.ts";
+import { setContext } from "./given.ts";
 import { Host } from "./host.ts";
 import { addInput, type Input, roomFor, screenInput } from "./inputs.ts";
 import { cancel, decide, type Ruling, wakeDue } from "./interventions.ts";
 import { readRun } from "./past.ts";
 import { applyPolicy, arm, close } from "./plan/policy.ts";
 import { Gone, type Receipt, type SessionRef, type TenantRef } from "./ports/journal.ts";
-import type { Signal } from "./ports/ledger.ts";
+import type { SealedCredential, Signal } from "./ports/ledger.ts";
 import type { Ports } from "./ports/ports.ts";
 import { loadRules } from "./rules.ts";
 import { deliver, NotWaiting } from "./signals.ts";
@@ -86,12 +89,13 @@ export class Runtime {
     const rules = await loadRules(this.#ports, session, { id, agent, user });
     const { result, written, done } = await this.host.write(
       session,
-      { drive, rules, receipt: options.receipt, toReceipt: formatPlaced },
-      (batch) => {
+      { drive, caps: rules.present.caps, rules, receipt: options.receipt, toReceipt: formatPlaced },
+      async (batch) => {
         const screened = screenInput(rules, batch.state, input);
         const placed = addInput(batch, screened);
         // Its run has ended already, and no driver will see to what follows.
         if (screened.blocked) arm(batch, rules);
+        else if (input.credentials?.length) await giveCredentials(batch, placed.runId, input.credentials);
         return placed;
       },
     );
@@ -110,15 +114,27 @@ export class Runtime {
       by,
     );
     if (!input) return undefined;
+    const { caps } = await this.#ports.rulebook.check(session.tenant);
     const { result } = await this.host.write(
       session,
-      { drive: !background && !this.host.draining, receipt, toReceipt: formatPlaced },
+      { drive: !background && !this.host.draining, caps, receipt, toReceipt: formatPlaced },
       (batch) => {
         batch.add(roomFor(batch, { ...input, traceparent }));
         return { runId: input.runId, seq: batch.seq };
       },
     );
     return result;
+  }
+
+  /** For the runs that come after. */
+  async setContext(session: SessionRef, owner: Owner, given: Given): Promise<void> {
+    const { present } = await this.#rulesOutsideRuns(session, owner);
+    await this.host.write(session, {}, (batch) => setContext(batch, present.config.agents.get(owner.agent), given));
+  }
+
+  /** Throws `RunEnded` if it is too late. */
+  async giveCredentials(session: SessionRef, runId: string, credentials: SealedCredential[]): Promise<void> {
+    await this.host.write(session, {}, (batch) => giveCredentials(batch, runId, credentials));
   }
 
   /** Does nothing to a run that has ended. */
@@ -236,11 +252,11 @@ export class Runtime {
    */
   async wake({ session, replaces, due = 0, run, silentSince }: WakeUp): Promise<{ done?: Promise<void> }> {
     try {
-      await this.#ports.rulebook.check(session.tenant);
+      const { caps } = await this.#ports.rulebook.check(session.tenant);
       const owner = silentSince === undefined ? undefined : (await this.host.read(session)).session.opened;
       const rules = owner && (await this.#rulesOutsideRuns(session, owner));
       // A timer goes by the database's clock, which may be ahead of this one.
-      return await this.host.write(session, { drive: true, replaces }, (batch) => {
+      return await this.host.write(session, { drive: true, caps, replaces }, (batch) => {
         wakeDue(batch, Math.max(due, batch.now));
         if (run) batch.wake(run);
         if (rules && silentSince !== undefined) applyPolicy(batch, rules, silentSince, Math.max(due, batch.now));

@@ -1,4 +1,5 @@
 import {
+  type CredentialValue,
   evaluate,
   isExpression,
   isSecret,
@@ -8,17 +9,29 @@ import {
   type SecretValue,
   type Value,
 } from "@arreio/core";
+import type { Credential } from "./ports/credentials.ts";
 
 /** Anything shorter turns up by chance in ordinary text, and replacing it would both garble that and reveal it. */
 const MIN_REDACTED_CHARS = 4;
 const REDACTED = "[secret]";
+const CREDENTIAL = "credential:";
 
 type Secrets = ReadonlyMap<string, string>;
 
-export function reveal(secrets: Secrets, { secret, prefix = "" }: SecretValue): string {
-  const value = secrets.get(secret);
-  if (value === undefined) throw new Error(`The secret "${secret}" is not set.`);
-  return prefix + value;
+/** The tenant's secrets, and beside them a user's credentials, under names that no secret can have. */
+export function withCredentials(secrets: Secrets, credentials: readonly Credential[]): Secrets {
+  if (credentials.length === 0) return secrets;
+  return new Map([...secrets, ...credentials.map(({ name, value }) => [CREDENTIAL + name, value] as const)]);
+}
+
+export function reveal(secrets: Secrets, given: SecretValue | CredentialValue): string {
+  const value = secrets.get("secret" in given ? given.secret : CREDENTIAL + given.credential);
+  if (value !== undefined) return (given.prefix ?? "") + value;
+  throw new Error("secret" in given ? `The secret "${given.secret}" is not set.` : lacksCredential(given.credential));
+}
+
+export function lacksCredential(name: string): string {
+  return `The user's credential "${name}" is missing or has expired.`;
 }
 
 /** Gives a config value's literal, secret or computed value. Throws if it has none. */

@@ -23,6 +23,7 @@ export const SUBSCRIBABLE = [
   "delivery.failed",
   "session.escalated",
   "session.closed",
+  "credential.needed",
 ] as const;
 export type Subscribable = (typeof SUBSCRIBABLE)[number];
 
@@ -33,11 +34,12 @@ export type Announced = (typeof ANNOUNCED)[number];
 /** `commit` leaves no task. It puts the section among the `watchers` of each commit. */
 export type SubscriptionType = Subscribable | Announced | "commit";
 
-/** `check.failed` is an answer or a tool's result that failed its check, and `message.received` anything that the user sent. The rest are events' own types. */
+/** `check.failed` is an answer or a tool's result that failed its check, `message.received` anything that the user sent, and `credential.needed` a wait for one. The rest are events' own types. */
 export function subscribableAs(event: JournalEvent): Subscribable | undefined {
   if (event.type === "answer.checked" || event.type === "call.finished")
     return event.problem ? "check.failed" : undefined;
   if (isFromUser(event)) return "message.received";
+  if (event.type === "call.waiting" && event.for.kind === "credential") return "credential.needed";
   return SUBSCRIBABLE.find((type) => type === event.type);
 }
 

@@ -4,7 +4,7 @@ import { endCall } from "./plan/end-call.ts";
 import type { Signal, Waiter } from "./ports/ledger.ts";
 import type { Rules } from "./rules.ts";
 
-export { topicOf } from "./topics.ts";
+export { topicOf, topicOfCredential } from "./topics.ts";
 
 /** The call stopped waiting before the signal reached it, and the signal is still to be placed. */
 export class NotWaiting extends Error {}

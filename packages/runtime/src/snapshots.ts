@@ -1,5 +1,6 @@
 import { EMPTY_STATE, type State } from "@arreio/core";
 import { LRUCache } from "lru-cache";
+import type { SessionRef } from "./ports/journal.ts";
 
 /** In characters of events folded, which is about their size in memory. */
 const MAX_CACHED_CHARS = 32_000_000;
@@ -13,6 +14,9 @@ export interface Snapshot {
 
 export const BEGINNING: Snapshot = { state: EMPTY_STATE, chars: 1 };
 
+/** A tenant that is imported again has sessions of the same ids, which may stand where they did before. */
+const keyOf = ({ tenant, id }: SessionRef) => tenant.uid + id;
+
 /** Spares a turn from reading what this process has already folded. An old snapshot is never wrong, only behind. */
 export class Snapshots {
   readonly #cache = new LRUCache<string, Snapshot>({
@@ -21,15 +25,15 @@ export class Snapshots {
     sizeCalculation: ({ chars }) => chars,
   });
 
-  get(sessionId: string): Snapshot {
-    return this.#cache.get(sessionId) ?? BEGINNING;
+  get(session: SessionRef): Snapshot {
+    return this.#cache.get(keyOf(session)) ?? BEGINNING;
   }
 
-  drop(sessionId: string): void {
-    this.#cache.delete(sessionId);
+  drop(session: SessionRef): void {
+    this.#cache.delete(keyOf(session));
   }
 
-  keep(sessionId: string, snapshot: Snapshot): void {
-    if (snapshot.state.seq > this.get(sessionId).state.seq) this.#cache.set(sessionId, snapshot);
+  keep(session: SessionRef, snapshot: Snapshot): void {
+    if (snapshot.state.seq > this.get(session).state.seq) this.#cache.set(keyOf(session), snapshot);
   }
 }

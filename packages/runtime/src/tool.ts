@@ -77,14 +77,15 @@ export type ToolOutcome =
    * these of its rungs. `costUsd`: what the tool's own models cost. */
   | { type: "ok"; result: Json; stop?: StopReason; load?: string[]; weak?: SearchRung[]; costUsd?: number }
   /** The target refused, or was never reached. With `retry` the same call may succeed later; `unsent`, it never left.
-   * `missing`: the target says that it has no such thing. `forbidden`: the address guard refused it. `settled`:
-   * this also answers for earlier attempts that were lost. */
+   * `missing`: the target says that it has no such thing. `forbidden`: the address guard refused it.
+   * `unauthorized`: the target did not accept who was asking. `settled`: this also answers for earlier attempts that were lost. */
   | {
       type: "error";
       result: Json;
       retry?: { afterMs?: number; unsent?: true };
       missing?: true;
       forbidden?: true;
+      unauthorized?: true;
       settled?: true;
     }
   /** The result will come later, or the call ends after `timeoutMs`. The run holds nothing meanwhile. */

@@ -7,3 +7,8 @@ export function topicOf(
 ): string {
   return awaited.kind === "signal" ? digest(JSON.stringify([awaited.name, awaited.key])) : `${awaited.kind}:${callId}`;
 }
+
+/** Under this, all the calls that lack one credential wait. */
+export function topicOfCredential(user: string, name: string): string {
+  return `credential:${digest(JSON.stringify([user, name]))}`;
+}

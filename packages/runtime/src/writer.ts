@@ -36,6 +36,8 @@ export class Writer {
   written: JournalEvent[] = [];
   /** Once set, a commit goes through only while this is the session's driver. */
   driver: string | undefined;
+  /** Whether the tenant may have only so many drivers at once. */
+  isCapped = false;
 
   readonly #ports: Ports;
   readonly #snapshots: Snapshots;
@@ -48,7 +50,7 @@ export class Writer {
     this.#ports = ports;
     this.#snapshots = snapshots;
     this.session = session;
-    this.#committed = snapshots.get(session.id);
+    this.#committed = snapshots.get(session);
     this.state = this.#committed.state;
   }
 
@@ -85,8 +87,8 @@ export class Writer {
     this.written = write.events;
 
     // A wait may last for days, and should hold no memory.
-    if (write.events.at(-1)?.type === "run.waiting") this.#snapshots.drop(this.session.id);
-    else this.#snapshots.keep(this.session.id, snapshot);
+    if (write.events.at(-1)?.type === "run.waiting") this.#snapshots.drop(this.session);
+    else this.#snapshots.keep(this.session, snapshot);
     this.#announce(write);
     return result;
   }
@@ -122,8 +124,10 @@ export class Writer {
     const { state, moments, policyTimer, audit } = batch;
     const events = batch.events.map((event, index) => ({ ...event, seq: base.state.seq + 1 + index }));
     const snapshot = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0) ? JSON.stringify(state) : undefined;
+    const takesNoRoom = driving.type === "unchanged" ? !this.driver : ["release", "enqueue"].includes(driving.type);
+    const [runs, unparks] = [[...batch.runs.values()], this.isCapped && takesNoRoom];
     return {
-      write: { events, moments, runs: [...batch.runs.values()], driving, snapshot, receiptResult, policyTimer, audit },
+      write: { events, moments, runs, driving, unparks, snapshot, receiptResult, policyTimer, audit },
       result,
       snapshot: { state, chars: snapshot?.length ?? base.chars + charsOf(events) },
       staged,

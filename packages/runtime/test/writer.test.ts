@@ -14,7 +14,10 @@ test("a failed commit is not taken for landed because a cancel wrote the same fi
       throw new Unavailable();
     },
   };
-  const writer = new Writer({ journal, clock: { now: () => 5 }, bus: { publish() {} } }, new Snapshots(), { id: "s" });
+  const writer = new Writer({ journal, clock: { now: () => 5 }, bus: { publish() {} } }, new Snapshots(), {
+    tenant: { uid: "t" },
+    id: "s",
+  });
   const timeOut = async (batch) => {
     batch.add({ ...about, type: "stop.requested", reason: "timeout" });
     batch.add({ ...about, type: "run.ended", stopReason: "timeout", output: "Too slow." });

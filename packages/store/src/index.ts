@@ -1,5 +1,6 @@
 export { StartupError } from "./database/backend.ts";
 export { KeyReused } from "./database/receipts.ts";
+export type { Base } from "./database/tables.ts";
 export { announce, readAnnouncement } from "./jobs/announcements.ts";
 export type { ApprovalRow } from "./journal/approvals.ts";
 export type { RunRow } from "./journal/runs.ts";
@@ -7,8 +8,11 @@ export { ExternalIdTaken, type NewSession, type SessionOwner, type SessionRow } 
 export type { Revocation } from "./privacy/erasure.ts";
 export * from "./store.ts";
 export { type Admin, VersionMismatch } from "./tenancy/admin.ts";
+export { type ArchiveHead, BadArchive, NotAtRest, type Piece } from "./tenancy/archives.ts";
+export type { BaseHead } from "./tenancy/bases.ts";
 export type { MigrationReport } from "./tenancy/migrations.ts";
 export type { ProposalRow } from "./tenancy/proposals.ts";
 export type { ConfigRow, KeyRow, Records } from "./tenancy/records.ts";
+export type { Reseal, Resealed } from "./tenancy/reseal.ts";
 export { IdTaken, type TenantRow } from "./tenancy/tenants.ts";
 export { IdentityTaken, type UserRow } from "./tenancy/users.ts";

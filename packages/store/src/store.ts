@@ -1,4 +1,4 @@
-import type { Cutoffs, Logger, PersonalData, Receipt, Rollup, TenantRef } from "@arreio/runtime";
+import type { Cutoffs, Logger, PersonalData, Receipt, Rollup, SealedTable, TenantRef } from "@arreio/runtime";
 import { Database } from "./database/database.ts";
 import { openEmbedded } from "./database/embedded.ts";
 import { connectPostgres } from "./database/postgres.ts";
@@ -6,21 +6,27 @@ import { claimReceipt } from "./database/receipts.ts";
 import { Heartbeat } from "./jobs/heartbeat.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Approvals } from "./journal/approvals.ts";
+import { StoredCredentials } from "./journal/credentials.ts";
 import { PostgresJournal } from "./journal/journal.ts";
 import { RunSearch } from "./journal/run-search.ts";
 import { Runs } from "./journal/runs.ts";
 import { Sessions } from "./journal/sessions.ts";
+import { chargeEvals } from "./journal/spending.ts";
 import { Erasure } from "./privacy/erasure.ts";
 import { expire } from "./privacy/retention.ts";
 import { Admin } from "./tenancy/admin.ts";
+import { Archives } from "./tenancy/archives.ts";
+import { Bases } from "./tenancy/bases.ts";
 import { Changes } from "./tenancy/changes.ts";
 import { Migrations } from "./tenancy/migrations.ts";
+import { OperatorSecrets } from "./tenancy/operator-secrets.ts";
 import { Proposals } from "./tenancy/proposals.ts";
 import { Records } from "./tenancy/records.ts";
+import { inBatches, type Reseal, resealAll } from "./tenancy/reseal.ts";
 import { Tenants } from "./tenancy/tenants.ts";
 
 export type { TaskJob } from "./jobs/jobs.ts";
-export type { ConfigEffects } from "./tenancy/admin.ts";
+export type { ConfigEffects, Revision } from "./tenancy/admin.ts";
 
 export interface StoreOptions {
   /** Without it, the embedded database in `dataDir` is used. */
@@ -48,13 +54,23 @@ export async function openStore({ databaseUrl, dataDir, migrationsDir, works, lo
       log.warn({}, "The database role is a superuser, which can read every tenant. CREATEROLE is all that it needs.");
     }
     const changes = new Changes(db, jobs);
+    const tenants = new Tenants(db, migrations, jobs);
     return {
       db,
       changes,
       jobs,
       migrations,
       heartbeat: new Heartbeat(db, jobs, log),
-      tenants: new Tenants(db, migrations, jobs),
+      tenants,
+      bases: new Bases(db),
+      operatorSecrets: new OperatorSecrets(db),
+      archives: new Archives(db, tenants, migrations, jobs),
+      credentials: new StoredCredentials(changes, jobs),
+      /** In a tenant's tables, or with none in the operator's. */
+      reseal: (tenant: TenantRef | undefined, tables: SealedTable[], keyId: string, reseal: Reseal) =>
+        resealAll(inBatches(db, tenant), tables, keyId, reseal),
+      chargeEvals: (tenant: TenantRef, day: string, usd: number) =>
+        db.inTenant(tenant, ({ connection }) => chargeEvals(connection, day, usd)),
       journal: new PostgresJournal(db, jobs, rollups),
       sessions: new Sessions(db),
       runs: new Runs(db),

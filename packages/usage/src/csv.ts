@@ -1,4 +1,4 @@
-import type { UsageDimension, UsageRow } from "@arreio/contract";
+import type { TenantUsage, UsageDimension, UsageRow } from "@arreio/contract";
 import { ALERT_KINDS, CALL_STATUSES, STOP_REASONS } from "@arreio/core";
 
 /** Without this mark, Excel reads UTF-8 as its system's code page. */
@@ -10,7 +10,8 @@ const NOT_TEXT = /^(?![1-9]\d{0,10}$)([\d\s.,:/$%()-]*\d[\d\s.,:/$%()-]*(e[+-]?\
 
 const exact = new Intl.NumberFormat("en", { useGrouping: false, maximumFractionDigits: 12 });
 
-type Column = [name: string, read: (row: UsageRow) => number | null | undefined];
+type Row = UsageRow & Partial<TenantUsage>;
+type Column = [name: string, read: (row: Row) => number | null | undefined];
 
 const PLAIN = [
   ...["runs", "childRuns", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"],
@@ -23,15 +24,17 @@ const FIGURES = [
   ...STOP_REASONS.map((key): Column => [`stopReasons.${key}`, (row) => row.stopReasons[key] ?? 0]),
   ...ALERT_KINDS.map((key): Column => [`securityEvents.${key}`, (row) => row.securityEvents[key] ?? 0]),
 ];
+const EVALS: Column = ["evalCostUsd", (row) => row.evalCostUsd];
 
 /** It has no row of totals, which a sum of a column would count again. */
-export function csvOf(dimensions: UsageDimension[], rows: UsageRow[], decimal: "point" | "comma"): string {
+export function csvOf(dimensions: (UsageDimension | "tenant")[], rows: Row[], decimal: "point" | "comma"): string {
   const [mark, separator] = decimal === "comma" ? [",", ";"] : [".", ","];
   const number = (value: number | null) => (value === null ? "" : exact.format(value).replace(".", mark));
-  const header = [...dimensions, ...FIGURES.map(([name]) => name)];
+  const figures = dimensions.includes("tenant") ? [...FIGURES, EVALS] : FIGURES;
+  const header = [...dimensions, ...figures.map(([name]) => name)];
   const lines = rows.map((row) => [
     ...dimensions.map((dimension) => (dimension === "day" ? row.day : text(row[dimension] ?? ""))),
-    ...FIGURES.map(([, read]) => number(read(row) ?? null)),
+    ...figures.map(([, read]) => number(read(row) ?? null)),
   ]);
   return BOM + [header, ...lines].map((fields) => `${fields.join(separator)}\r\n`).join("");
 }

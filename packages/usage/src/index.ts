@@ -4,4 +4,7 @@ import { personalData } from "./personal-data.ts";
 import { rollup } from "./rollup.ts";
 import { routes } from "./routes.ts";
 
+export { csvOf } from "./csv.ts";
+export { readTotals } from "./report.ts";
+
 export const usage: Capability = { rollup, routes, sections: [section], personalData };

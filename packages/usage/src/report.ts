@@ -1,4 +1,10 @@
-import { USAGE_DIMENSIONS, type UsageDimension, type UsageFilter, type UsageRow } from "@arreio/contract";
+import {
+  USAGE_DIMENSIONS,
+  type UsageDimension,
+  type UsageFigures,
+  type UsageFilter,
+  type UsageRow,
+} from "@arreio/contract";
 import { badCursor, type Page, type PageRequest, pageOf, type TenantAccess } from "@arreio/runtime";
 import { type Counts, figuresOf } from "./counts.ts";
 import { NO_JIT, NONE, sumOf } from "./table.ts";
@@ -17,7 +23,7 @@ export function dimensionsOf({ groupBy = "" }: UsageFilter): UsageDimension[] {
 
 /** One statement, so that the rows and the totals are of the same moment. */
 export async function readReport(
-  tenant: TenantAccess,
+  tenant: Pick<TenantAccess, "transaction">,
   filter: UsageFilter,
   page: PageRequest,
 ): Promise<Page<UsageRow> & { totals: Counts }> {
@@ -59,4 +65,11 @@ export async function readReport(
 function rowOf(dimensions: UsageDimension[], { key, counts }: Group): UsageRow {
   const named = dimensions.map((dimension, index) => [dimension, key[index] === NONE ? null : key[index]]);
   return { ...Object.fromEntries(named), ...figuresOf(counts) };
+}
+
+export async function readTotals(
+  tenant: Pick<TenantAccess, "transaction">,
+  filter: UsageFilter,
+): Promise<UsageFigures> {
+  return figuresOf((await readReport(tenant, filter, { limit: 1 })).totals);
 }

@@ -13,11 +13,17 @@ export interface Message {
 /** Made only of what never changes, so that every attempt sends the same bytes. */
 export function bodyOf(event: JournalEvent, sessionId: string, session: SessionFacts): string {
   const { user, agent, externalId, metadata } = session;
-  const [{ type, ...fields } = { type: event.type }] = isFromUser(event)
-    ? [{ type: "message.received", runId: event.runId, text: event.text, attachments: event.attachments }]
-    : publicEvents(event, true);
+  const [{ type, ...fields } = { type: event.type }] = newsOf(event);
   const data = { sessionId, user, agent, externalId, metadata, ...fields };
   return JSON.stringify({ type, timestamp: new Date(event.at).toISOString(), data });
+}
+
+function newsOf(event: JournalEvent): { type: string; [field: string]: unknown }[] {
+  const { runId } = event;
+  if (isFromUser(event)) return [{ type: "message.received", runId, text: event.text, attachments: event.attachments }];
+  if (event.type === "call.waiting" && event.for.kind === "credential")
+    return [{ type: "credential.needed", runId, callId: event.callId, name: event.for.name }];
+  return publicEvents(event, true);
 }
 
 export function bodyOfAnnouncement({ type, at, name, detail }: Announcement): string {

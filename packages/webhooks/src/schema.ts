@@ -1,4 +1,4 @@
-import { name, namedEntries, urlProblem } from "@arreio/core";
+import { namedEntries, secretName, urlProblem } from "@arreio/core";
 import { ANNOUNCED, type SubscriptionType } from "@arreio/runtime";
 import { z } from "zod";
 
@@ -14,6 +14,7 @@ const EVENTS = [
   "delivery.failed",
   "session.escalated",
   "session.closed",
+  "credential.needed",
   ...ANNOUNCED,
 ] as const satisfies SubscriptionType[];
 
@@ -27,7 +28,7 @@ const webhook = z.strictObject({
     })
     .describe("May start with {vars.NAME}, a variable of the tenant."),
   secret: z
-    .strictObject({ secret: name }, { error: "must be { secret: the name of a secret }" })
+    .strictObject({ secret: secretName }, { error: "must be { secret: the name of a secret }" })
     .describe("Holds whsec_ and then at least 24 random bytes in Base64."),
   events: z
     .array(z.enum(EVENTS, { error: `must be one of ${EVENTS.join(", ")}` }))

@@ -4,8 +4,9 @@ import { createHttp } from "@arreio/egress";
 import { createModels } from "@arreio/models";
 import type { Models } from "@arreio/runtime";
 import { Configs } from "../config/configs.ts";
-import { InvalidConfig, readDocument } from "../config/document.ts";
+import { type Document, InvalidConfig, invalidAt, readDocument } from "../config/document.ts";
 import { actionMapOf } from "../config/map.ts";
+import { checkBase, type Draft, draftOf } from "../fleet/drafts.ts";
 import { formatPath } from "../issues.ts";
 import { type OperatorModel, readOperatorModel, readToolsModule } from "../settings.ts";
 import { loadToolbox } from "../tools/load.ts";
@@ -21,15 +22,17 @@ const UNSEEN: OperatorModel = { endpoint: { owner: "operator", type: "openai-com
 
 type Examined = Findings & { document?: ConfigDocument; map?(): ActionMap };
 
-export async function check(file: string, options: Reporting): Promise<void> {
-  reportFindings(file, await examine(file), options);
+export async function check(file: string, options: Reporting & { base?: string }): Promise<void> {
+  reportFindings(file, await examine(file, options.base), options);
 }
 
 /** Gives the document, its map and the text to send for it, if there are no errors. */
-export async function examine(file: string): Promise<Examined & { text?: string }> {
+export async function examine(file: string, baseFile?: string): Promise<Examined & { text?: string }> {
+  const base = baseFile === undefined ? undefined : await examine(baseFile);
+  if (base?.errors.length) return { errors: base.errors.map((error) => ({ file: baseFile, ...error })), notes: [] };
   try {
     const { text, notes, place } = await readConfigSource(file);
-    const found = examineBytes(Buffer.from(text), await loadToolbox(readToolsModule(process.env)));
+    const found = examineText(text, base?.text, await loadToolbox(readToolsModule(process.env)));
     return { ...found, text, errors: found.errors.map(place), notes: [...found.notes.map(place), ...notes] };
   } catch (error) {
     if (error instanceof InvalidConfig) return { errors: error.problems, notes: [] };
@@ -37,7 +40,7 @@ export async function examine(file: string): Promise<Examined & { text?: string 
   }
 }
 
-function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Examined {
+function examineText(text: string, baseText: string | undefined, toolbox: Toolbox): Examined {
   const operatorModel = readOperatorModel(process.env);
   const unused = createHttp({ allow: [] });
   const models = createModels({ guarded: unused, direct: unused });
@@ -45,8 +48,9 @@ function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Examined {
     provider === UNSEEN.endpoint ? 0 : models.cost(provider, ...rest);
   try {
     const configs = new Configs(toolbox, cost, operatorModel ?? UNSEEN);
-    const { document, written } = configs.check(bytes);
-    const { lineOf } = readDocument(bytes);
+    const own = readDocument(Buffer.from(text));
+    const { parsed: document, document: written } = draftOffline(configs, own, baseText);
+    const { lineOf } = own;
     const found = [
       ...literalKeys(document),
       ...tightenedTools(document, toolbox.provided),
@@ -58,6 +62,21 @@ function examineBytes(bytes: Uint8Array, toolbox: Toolbox): Examined {
     if (error instanceof InvalidConfig) return { errors: error.problems, notes: [] };
     throw error;
   }
+}
+
+/** A file that extends nothing may be a base, and so say what only a base may. */
+function draftOffline(configs: Configs, own: Document, baseText: string | undefined): Omit<Draft, "extension"> {
+  const name = own.value.extends;
+  if ((name === undefined) !== (baseText === undefined)) {
+    const message = name === undefined ? "is required beside --base" : "needs the base's file, in --base";
+    throw invalidAt([{ path: ["extends"], message }], own.lineOf);
+  }
+  if (baseText === undefined) return { parsed: checkBase({ configs }, own), document: own.value };
+  return draftOf({ configs }, own, {
+    name: `${name}`,
+    version: 0,
+    document: readDocument(Buffer.from(baseText)).value,
+  });
 }
 
 function borrowedTiers({ agents, models }: ConfigDocument): ConfigProblem[] {

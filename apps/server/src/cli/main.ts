@@ -3,7 +3,8 @@ import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../root.ts";
 import { evalCommands } from "./eval/commands.ts";
 import { explainCommands } from "./explain/commands.ts";
-import { JSON_FLAG } from "./flags.ts";
+import { BASE_FILE_FLAG, JSON_FLAG } from "./flags.ts";
+import { fleetCommands } from "./fleet/commands.ts";
 import { fail } from "./output.ts";
 import { usageCommands } from "./usage/commands.ts";
 
@@ -32,43 +33,13 @@ program
   .option(...JSON_FLAG)
   .action(async (options) => (await import("./migrate.ts")).migrateAll(options));
 
-const tenant = program.command("tenant").description("create, list and delete tenants, with the operator's key");
-
-tenant
-  .command("create")
-  .description("create a tenant, and show its admin key once")
-  .argument("<id>")
-  .option("--var <name=value>", "a variable for its config; may be repeated", addVariable)
-  .option(...JSON_FLAG)
-  .action(async (id, options) => (await import("./tenant.ts")).createTenant(id, options));
-
-tenant
-  .command("list")
-  .description("list every tenant")
-  .option(...JSON_FLAG)
-  .action(async (options) => (await import("./tenant.ts")).listTenants(options));
-
-tenant
-  .command("delete")
-  .description("delete a tenant and all its data")
-  .argument("<id>")
-  .option("-y, --yes", "do not ask first, as it does at a terminal")
-  .option(...JSON_FLAG)
-  .action(async (id, options) => (await import("./tenant.ts")).deleteTenant(id, options));
-
 program
   .command("check")
-  .description("check a tenant's config, with no server")
+  .description("check a tenant's config or a base, with no server")
   .argument("<file>", "YAML or JSON")
+  .option(...BASE_FILE_FLAG)
   .option(...JSON_FLAG)
   .action(async (file, options) => (await import("./check.ts")).check(file, options));
-
-program
-  .command("apply")
-  .description("make a file the tenant's config, with an admin key")
-  .argument("<file>", "YAML or JSON")
-  .option(...JSON_FLAG)
-  .action(async (file, options) => (await import("./apply.ts")).apply(file, options));
 
 program
   .command("import")
@@ -184,7 +155,7 @@ rules
   .option(...JSON_FLAG)
   .action(async (file, options) => (await import("./rules.ts")).exportRules(file, options));
 
-for (const add of [explainCommands, evalCommands, usageCommands]) add(program);
+for (const add of [fleetCommands, explainCommands, evalCommands, usageCommands]) add(program);
 
 function parseJson(text: string): unknown {
   try {
@@ -196,12 +167,6 @@ function parseJson(text: string): unknown {
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
-}
-
-function addVariable(pair: string, vars: Record<string, string> = {}): Record<string, string> {
-  const equals = pair.indexOf("=");
-  if (equals < 1) throw new InvalidArgumentError("Write it as NAME=VALUE.");
-  return { ...vars, [pair.slice(0, equals)]: pair.slice(equals + 1) };
 }
 
 // A reader that has seen enough, such as `head`, is no fault.

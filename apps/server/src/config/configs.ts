@@ -12,13 +12,11 @@ import {
 import { type Models, OPERATOR_PROVIDER } from "@arreio/runtime";
 import type { ConfigEffects } from "@arreio/store";
 import { z } from "zod";
-import { type FieldProblem, formatPath, parseFields } from "../issues.ts";
+import { parseFields } from "../issues.ts";
 import type { OperatorModel } from "../settings.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { InvalidConfig, readDocument } from "./document.ts";
+import { type Document, invalidAt } from "./document.ts";
 import { agentKeys, sectionEffects, sectionProblems, sectionsOf, topKeys } from "./sections.ts";
-
-const MAX_REPORTED_PROBLEMS = 50;
 
 /** Reads tenants' configs as this server understands them. */
 export class Configs {
@@ -48,22 +46,9 @@ export class Configs {
     return { title: "Arreio tenant config", ...z.toJSONSchema(this.#schema, { io: "input" }) };
   }
 
-  /**
-   * Throws `InvalidConfig`. `written` is the document as its author gave it, which is what gets stored. `lacks` is what
-   * only a running server can tell.
-   */
-  check(
-    bytes: Uint8Array,
-    lacks?: (document: ConfigDocument) => ConfigProblem[],
-  ): { written: JsonObject; document: ConfigDocument } {
-    const { value, lineOf } = readDocument(bytes);
-    const refuse = (problems: FieldProblem[]) =>
-      new InvalidConfig(
-        problems
-          .slice(0, MAX_REPORTED_PROBLEMS)
-          .map(({ path, message }) => ({ path: formatPath(path), message, line: lineOf(path) })),
-      );
-
+  /** For a document that stands by itself. Throws `InvalidConfig`. `lacks` is what only a running server can tell. */
+  check({ value, lineOf }: Document, lacks?: (document: ConfigDocument) => ConfigProblem[]): ConfigDocument {
+    const refuse = (problems: ConfigProblem[]) => invalidAt(problems, lineOf);
     const parsed = parseFields(this.#schema, value);
     if (parsed.problems) throw refuse(parsed.problems);
     const problems = [
@@ -73,7 +58,7 @@ export class Configs {
       ...sectionProblems(parsed.data),
     ];
     if (problems.length > 0) throw refuse(problems);
-    return { written: value, document: parsed.data };
+    return parsed.data;
   }
 
   /** For a document that passed `check` when it was stored. */

@@ -1,6 +1,16 @@
 import { MAX_CONFIG_BYTES } from "@arreio/contract";
-import { isJsonObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep, type Path } from "@arreio/core";
+import {
+  type ConfigProblem,
+  isJsonObject,
+  type JsonObject,
+  MAX_JSON_DEPTH,
+  nestsTooDeep,
+  type Path,
+} from "@arreio/core";
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { formatPath } from "../issues.ts";
+
+const MAX_REPORTED_PROBLEMS = 50;
 
 export interface LocatedProblem {
   path: string;
@@ -21,6 +31,18 @@ export interface Document {
   value: JsonObject;
   /** The line of the key at `path`, or of the nearest one above it. */
   lineOf(path: Path): number | undefined;
+}
+
+export function invalidAt(problems: ConfigProblem[], lineOf: Document["lineOf"]): InvalidConfig {
+  const reported = problems.slice(0, MAX_REPORTED_PROBLEMS);
+  return new InvalidConfig(
+    reported.map(({ path, message }) => ({ path: formatPath(path), message, line: lineOf(path) })),
+  );
+}
+
+/** A document that came as data, and so has no lines. */
+export function asDocument(value: object): Document {
+  return { value: readDocument(Buffer.from(JSON.stringify(value))).value, lineOf: () => undefined };
 }
 
 /** Reads YAML, and so JSON too. */

@@ -1,5 +1,5 @@
 import type { Agent, Problem } from "@arreio/contract";
-import { ADMIN_ROLE, type Decider, mayUseAgent, type User } from "@arreio/core";
+import { ADMIN_ROLE, type Decider, type Given, type JsonObject, mayUseAgent, type User } from "@arreio/core";
 import { forbidden, invalidField, Refusal } from "@arreio/runtime";
 import type {
   FastifyBaseLogger,
@@ -10,8 +10,8 @@ import type {
   RawServerDefault,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
-import type { Proof } from "../tenants/credentials.ts";
 import type { Tenant } from "../tenants/directory.ts";
+import type { Proof } from "../tenants/keys.ts";
 
 /**
  * Who may call a route. Every route under /v1 must say. `backend` is an admin or any tenant key, and `member` is an
@@ -108,6 +108,11 @@ export function maySee(caller: Caller, session: { user: string; agent: string })
 export function deciderOf({ user, isAdmin }: Caller): Decider {
   // A token that is limited to one agent is no admin, whatever its user is.
   return { user: user?.id, roles: user ? user.roles.filter((role) => isAdmin || role !== ADMIN_ROLE) : [ADMIN_ROLE] };
+}
+
+/** A token may be in a browser, whose user can make it say anything. */
+export function givenBy({ credential }: Caller, context: JsonObject | undefined): Given {
+  return credential === "token" ? { clientContext: context } : { context };
 }
 
 export function header(request: FastifyRequest, name: string): string | undefined {

@@ -10,7 +10,9 @@ import { guard } from "./guard.ts";
 import { describeApi } from "./openapi.ts";
 import { sendProblem } from "./problems.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
+import { archiveRoutes } from "./routes/archives.ts";
 import { auditRoutes } from "./routes/audit.ts";
+import { baseRoutes } from "./routes/bases.ts";
 import { capabilityRoutes } from "./routes/capabilities.ts";
 import { configRoutes } from "./routes/config.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
@@ -20,7 +22,9 @@ import { eventRoutes } from "./routes/events.ts";
 import { flagRoutes } from "./routes/flags.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { hookRoutes } from "./routes/hooks.ts";
+import { keyRoutes } from "./routes/keys.ts";
 import { countRequests, metricsRoutes } from "./routes/metrics.ts";
+import { operatorRoutes } from "./routes/operator.ts";
 import { pageRoutes } from "./routes/pages.ts";
 import { protocolRoutes } from "./routes/protocols.ts";
 import { runRoutes } from "./routes/runs.ts";
@@ -35,11 +39,15 @@ import { userRoutes } from "./routes/users.ts";
 
 const V1_ROUTES = [
   tenantRoutes,
-  credentialRoutes,
+  archiveRoutes,
+  baseRoutes,
+  operatorRoutes,
+  keyRoutes,
   configRoutes,
   secretRoutes,
   flagRoutes,
   userRoutes,
+  credentialRoutes,
   auditRoutes,
   effectRoutes,
   sessionRoutes,

@@ -5,8 +5,8 @@ import { forbidden, invalidField, notFound, Refusal, Repeated } from "@arreio/ru
 import type { FastifyRequest } from "fastify";
 import type { Services } from "../services.ts";
 import { signIn } from "../sign-in/sign-in.ts";
-import { hashKey, type Proof, readToken, type TokenClaims, tenantOfKey } from "../tenants/credentials.ts";
 import { TenantSuspended } from "../tenants/directory.ts";
+import { hashKey, type Proof, readToken, type TokenClaims, tenantOfKey } from "../tenants/keys.ts";
 import { readTicket } from "../tenants/tickets.ts";
 import { type Caller, header, tokenExpired, unauthorized } from "./access.ts";
 

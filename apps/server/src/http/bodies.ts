@@ -16,13 +16,24 @@ export function parseRequests(app: App): void {
   );
 
   app.setValidatorCompiler(({ schema, httpPart, method, url }) => (input) => {
-    const parsed = parseFields(schema as z.ZodType, input ?? {});
+    const parsed = parseFields(schema as z.ZodType, httpPart === "querystring" ? nested(input) : (input ?? {}));
     if (!parsed.problems) return { value: parsed.data };
     // A PUT makes the thing that its path names. For any other method, an id that cannot be one names nothing.
     if (httpPart === "params" && method !== "PUT")
       return { error: notFound(/^\/v1\/(\w+?)s\//.exec(url)?.[1]?.replace(/ie$/, "y") ?? "resource") };
     return { error: refusalOf(parsed.problems) };
   });
+}
+
+/** Gathers `metadata.KEY=VALUE`, which OpenAPI's clients write as `metadata[KEY]=VALUE`, into one object. */
+function nested(query: Record<string, unknown> = {}): object {
+  const pairs = Object.entries(query).map(([name, value]) => {
+    const [, dotted, bracketed] = /^metadata(?:\.(.+)|\[(.+)\])$/s.exec(name) ?? [];
+    return { name, key: dotted ?? bracketed, value };
+  });
+  const metadata = pairs.flatMap(({ key, value }) => (key === undefined ? [] : [[key, value]]));
+  const others = pairs.flatMap(({ name, key, value }) => (key === undefined ? [[name, value]] : []));
+  return metadata.length > 0 ? { ...Object.fromEntries(others), metadata: Object.fromEntries(metadata) } : query;
 }
 
 /** For input that is no whole part of an HTTP request. `at` is where the client put it. */

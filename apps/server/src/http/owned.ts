@@ -1,4 +1,4 @@
-import type { Run, Session } from "@arreio/contract";
+import type { Credential, Run, Session } from "@arreio/contract";
 import { problemOf } from "@arreio/core";
 import { notFound, UUID, withoutLinks } from "@arreio/runtime";
 import type { RunRow, SessionRow } from "@arreio/store";
@@ -86,6 +86,10 @@ export function presentSession(row: SessionRow): Session {
     metadata,
     createdAt: row.createdAt.toISOString(),
   };
+}
+
+export function presentCredential({ name, expiresAt }: { name: string; expiresAt: number | null }): Credential {
+  return { name, expiresAt: expiresAt === null ? null : new Date(expiresAt).toISOString() };
 }
 
 export async function readableRun(services: Services, caller: Caller, id: string) {

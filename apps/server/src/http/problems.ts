@@ -9,11 +9,20 @@ import {
   NotAwaited,
   notFound,
   Refusal,
+  RunEnded,
   SessionClosed,
   TooManyRuns,
   Unavailable,
 } from "@arreio/runtime";
-import { ExternalIdTaken, IdentityTaken, IdTaken, KeyReused, VersionMismatch } from "@arreio/store";
+import {
+  BadArchive,
+  ExternalIdTaken,
+  IdentityTaken,
+  IdTaken,
+  KeyReused,
+  NotAtRest,
+  VersionMismatch,
+} from "@arreio/store";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { InvalidConfig } from "../config/document.ts";
 import { TenantSuspended, TenantUnavailable } from "../tenants/directory.ts";
@@ -44,6 +53,10 @@ function refusalFor(error: Error, request: FastifyRequest): Refusal {
   if (error instanceof IdTaken) return new Refusal(409, "id_taken", "A tenant or another schema already has this id.");
   if (error instanceof TenantUnavailable) return new Refusal(503, "tenant_unavailable", error.message);
   if (error instanceof TenantSuspended) return new Refusal(403, "tenant_suspended", "This tenant is suspended.");
+  if (error instanceof NotAtRest) return new Refusal(409, "tenant_not_at_rest", error.message);
+  if (error instanceof BadArchive)
+    return new Refusal(422, "invalid_archive", `The archive was not imported. ${error.message}`);
+  if (error instanceof RunEnded) return new Refusal(409, "run_ended", "This run has ended.");
   if (error instanceof Busy) return new Refusal(409, "session_busy", "This session is working on another message.");
   if (error instanceof SessionClosed)
     return new Refusal(409, "session_closed", "This session is closed. Open a new one.");

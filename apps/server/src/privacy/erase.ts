@@ -16,8 +16,8 @@ const REVOCATION_MS = durationMs(MAX_TOKEN_TTL) + durationMs("1h");
 export async function eraseUser(services: Services, caller: Caller, user: string): Promise<ErasureReceipt | undefined> {
   const { store, directory } = services;
   const { tenant, actor } = caller;
-  const subject = directory.subject(tenant, user);
-  await store.erasure.revokeTokens(tenant, subject, (tx) => sweepAt(tx, Date.now() + REVOCATION_MS));
+  const subjects = directory.subjects(tenant, user);
+  await store.erasure.revokeTokens(tenant, subjects, (tx) => sweepAt(tx, Date.now() + REVOCATION_MS));
 
   const deadline = AbortSignal.timeout(STOP_WAIT_MS);
   // Those that have no driver go first, so that none starts when the one before it ends.
@@ -25,7 +25,7 @@ export async function eraseUser(services: Services, caller: Caller, user: string
     const { rows } = await store.runs.list(tenant, { user, status }, {}, { limit: MAX_CANCELLED });
     await Promise.all(rows.map((run) => stop(services, caller, run, deadline)));
   }
-  return store.erasure.erase(tenant, { user, subject, actor }, personalData);
+  return store.erasure.erase(tenant, { user, subjects, actor }, personalData);
 }
 
 async function stop({ runtime, followers }: Services, { tenant, actor }: Caller, run: RunRow, deadline: AbortSignal) {

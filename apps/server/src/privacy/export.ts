@@ -3,6 +3,7 @@ import { everyRow, pageOf, publicEvents, readEvents } from "@arreio/runtime";
 import { personalData } from "../capabilities.ts";
 import type { Caller } from "../http/access.ts";
 import { presentProposal } from "../http/inbox.ts";
+import { presentCredential } from "../http/owned.ts";
 import type { Services } from "../services.ts";
 
 /** All that is kept about a user, as pieces of one JSON document. It holds one session or one file at a time. */
@@ -16,6 +17,7 @@ export async function* exportUser(services: Services, caller: Caller, user: { id
         const rows = await store.proposals.list(tenant, { user: user.id }, { ...page, limit: page.limit + 1 });
         return pageOf(rows.map(presentProposal), page, ({ id }) => id);
       }),
+    credentials: () => store.credentials.list(tenant, user.id).then((rows) => rows.map(presentCredential)),
     spending: () => store.records(tenant).spending(user.id),
   };
   for (const [key, list] of personalData.flatMap(({ exports }) => Object.entries(exports))) {

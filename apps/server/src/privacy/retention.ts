@@ -10,6 +10,9 @@ const MAX_INTERVAL_MS = durationMs("1h");
 /** A sweep with more to do by then goes on in a task of its own. */
 const SWEEP_MS = MAX_TASK_MS / 2;
 
+/** Single sweeps that fall within this much of each other are made as one. */
+const SWEEP_GRAIN_MS = durationMs("1m");
+
 const period = (description: string) => duration("36500d").describe(description).optional();
 const schema = z.strictObject({
   sessions: period("After a session's last event."),
@@ -51,6 +54,7 @@ const section: Section<Retention, null> = {
 export const retention: Capability = { sections: [section] };
 
 /** Leaves one sweep, which a tenant with no retention would otherwise never get. */
-export function sweepAt(tx: TenantTransaction, due: number): void {
-  tx.addTask(KEY, { name: KEY, data: null, due });
+export function sweepAt(tx: TenantTransaction, after: number): void {
+  const due = (Math.floor(after / SWEEP_GRAIN_MS) + 1) * SWEEP_GRAIN_MS;
+  tx.addTask(KEY, { name: KEY, data: null, due, key: `${due}` });
 }

@@ -4,8 +4,8 @@ import { entriesOf, Refusal } from "@arreio/runtime";
 import { decodeJwt, errors, type JWTPayload, jwtVerify } from "jose";
 import { tokenExpired, unauthorized } from "../http/access.ts";
 import type { Services } from "../services.ts";
-import type { TokenClaims } from "../tenants/credentials.ts";
 import { type Tenant, TenantSuspended } from "../tenants/directory.ts";
+import type { TokenClaims } from "../tenants/keys.ts";
 import { type IdentityProvider, signInSection } from "./config.ts";
 
 /** Never a shared secret, for which a public key could be passed off. */

@@ -1,6 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import type { SessionRef, TenantRef } from "@arreio/runtime";
-import type { Keyring } from "./keyring.ts";
+import type { Keyring, SecretKey } from "./keyring.ts";
 
 const MAC_CHARS = 32;
 
@@ -22,15 +22,16 @@ export class CallbackUrls {
   }
 
   of({ tenant }: SessionRef, callId: string): string | undefined {
-    return this.under(`callbacks/${tenant.id}/${callId}/${this.#sign(tenant, callId)}`);
+    return this.under(`callbacks/${tenant.id}/${callId}/${sign(this.#keyring.current, tenant, callId)}`);
   }
 
   verify(tenant: TenantRef, callId: string, signature: string): boolean {
-    const [given, expected] = [Buffer.from(signature), Buffer.from(this.#sign(tenant, callId))];
+    const key = this.#keyring.find(signature.split("-")[0]) ?? this.#keyring.current;
+    const [given, expected] = [Buffer.from(signature), Buffer.from(sign(key, tenant, callId))];
     return given.length === expected.length && timingSafeEqual(given, expected);
   }
+}
 
-  #sign(tenant: TenantRef, callId: string): string {
-    return `${this.#keyring.id}-${this.#keyring.mac(`callback:${tenant.uid}:${callId}`).slice(0, MAC_CHARS)}`;
-  }
+function sign(key: SecretKey, tenant: TenantRef, callId: string): string {
+  return `${key.id}-${key.mac(`callback:${tenant.uid}:${callId}`).slice(0, MAC_CHARS)}`;
 }

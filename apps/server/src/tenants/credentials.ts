@@ -1,68 +1,53 @@
-import { hash, randomBytes } from "node:crypto";
-import type { TenantRef } from "@arreio/runtime";
-import { errors, jwtVerify, SignJWT } from "jose";
-import type { Keyring } from "./keyring.ts";
+import type { NewCredential, RunCredentials } from "@arreio/contract";
+import type { Credential, Credentials, SealedCredential, TenantAccess } from "@arreio/runtime";
+import type { Store } from "@arreio/store";
+import { decodeJwt } from "jose";
+import { v7 } from "uuid";
+import { credentialPlace } from "./places.ts";
 
-const KEY_HEX_CHARS = 48;
-const KEY = new RegExp(`^ak_([a-z0-9_-]{1,63})_[0-9a-f]{${KEY_HEX_CHARS}}$`);
-const ALGORITHM = "HS256";
+/** In seconds since 1970. A JWT that claims a later one counts as having none. */
+const LATEST_EXPIRY = 2 ** 37;
 
-/**
- * A key names its tenant, and only its hash is stored. With a `seed` (the request's idempotency key) it is derived, so
- * that a retry gets the same key again without the server having kept it.
- */
-export function mintKey(keyring: Keyring, tenant: string, keyId: string, seed?: string): { key: string; hash: string } {
-  const secret = seed === undefined ? randomBytes(32).toString("hex") : keyring.mac(`key:${keyId}:${seed}`);
-  const key = `ak_${tenant}_${secret.slice(0, KEY_HEX_CHARS)}`;
-  return { key, hash: hashKey(key) };
+export function sealCredential(
+  tenant: TenantAccess,
+  name: string,
+  { value, expiresAt }: NewCredential,
+): SealedCredential {
+  const id = v7();
+  const sealed = tenant.seal(value, credentialPlace(id));
+  return { id, name, sealed, expiresAt: expiresAt === undefined ? expiryOf(value) : Date.parse(expiresAt) };
 }
 
-/** Keys are long and random, so a fast hash is enough. */
-export function hashKey(key: string): string {
-  return hash("sha256", key);
+export function sealCredentials(tenant: TenantAccess, credentials: RunCredentials = {}): SealedCredential[] {
+  return Object.entries(credentials).map(([name, given]) =>
+    sealCredential(tenant, name, typeof given === "string" ? { value: given } : given),
+  );
 }
 
-export function tenantOfKey(credential: string): string | undefined {
-  return KEY.exec(credential)?.[1];
+export function credentialsIn({ credentials }: Store): Credentials {
+  return {
+    async read(tenant, bearer, names, now) {
+      const rows = await credentials.read(tenant, bearer, names, now);
+      const opened = rows.map(({ id, name, sealed }) => ({
+        id,
+        name,
+        value: tenant.open(sealed, credentialPlace(id)),
+      }));
+      // One whose key is gone would end each wait for a fresh one at once.
+      const lost = opened.flatMap(({ id, value }) => (value === undefined ? id : []));
+      if (lost.length > 0) await credentials.drop(tenant, lost);
+      return opened.filter((credential): credential is Credential => credential.value !== undefined);
+    },
+    drop: (tenant, ids) => credentials.drop(tenant, ids),
+  };
 }
 
-export interface TokenClaims {
-  tenant: TenantRef;
-  user: string;
-  agent?: string;
-  /** Minted by an admin. Any other token stops working if its user is made one. */
-  byAdmin: boolean;
-  /** Set if an earlier user of this id was erased. */
-  epoch?: string;
-  /** In milliseconds since 1970. */
-  expiresAt: number;
-}
-
-/** What a credential has shown, with no secret in it. Its rights are looked up afresh at each use. */
-export type Proof =
-  | { type: "operator"; tenant: string; user?: string }
-  | { type: "key"; tenant: string; hash: string; user?: string }
-  | ({ type: "token" } & TokenClaims);
-
-export function mintToken(
-  keyring: Keyring,
-  { tenant, user, agent, byAdmin, epoch, expiresAt }: TokenClaims,
-): Promise<string> {
-  return new SignJWT({ uid: tenant.uid, agent, byAdmin, epoch })
-    .setProtectedHeader({ alg: ALGORITHM, kid: keyring.id })
-    .setAudience(tenant.id)
-    .setSubject(user)
-    .setExpirationTime(new Date(expiresAt))
-    .sign(keyring.tokenKey);
-}
-
-export async function readToken(keyring: Keyring, token: string): Promise<TokenClaims | "expired" | "invalid"> {
+/** Its signature is for its target to check. */
+function expiryOf(token: string): number | undefined {
   try {
-    type Payload = { aud: string; sub: string; uid: string; agent?: string; byAdmin: boolean; epoch?: string };
-    const { payload } = await jwtVerify<Payload>(token, keyring.tokenKey, { algorithms: [ALGORITHM] });
-    const { aud, sub, uid, agent, byAdmin, epoch, exp = 0 } = payload;
-    return { tenant: { id: aud, uid }, user: sub, agent, byAdmin, epoch, expiresAt: exp * 1000 };
-  } catch (error) {
-    return error instanceof errors.JWTExpired ? "expired" : "invalid";
+    const { exp } = decodeJwt(token.replace(/^bearer\s+/i, ""));
+    return typeof exp === "number" && exp >= 0 && exp < LATEST_EXPIRY ? exp * 1000 : undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -1,4 +1,4 @@
-import type { Config, Flag, User } from "@arreio/core";
+import { type Caps, type Config, type Flag, type JsonObject, OPERATOR_SECRET, type User, varsOf } from "@arreio/core";
 import {
   Gone,
   type Logger,
@@ -13,6 +13,7 @@ import type { KeyRow, Revocation, Store, TenantRow } from "@arreio/store";
 import { LRUCache } from "lru-cache";
 import type { Configs } from "../config/configs.ts";
 import type { Keyring } from "./keyring.ts";
+import { operatorSecretPlace, secretPlace } from "./places.ts";
 
 const MAX_CACHED_TENANTS = 5_000;
 const MAX_CACHED_USERS = 50_000;
@@ -22,16 +23,15 @@ const MAX_CACHED_KEYS = 20_000;
 export interface Tenant extends TenantAccess {
   stamp: string;
   flags: ReadonlyMap<string, Flag>;
+  caps: Caps;
+  /** Those of its variables that the operator has set. */
+  operatorVars: JsonObject;
 }
 
 /** The tenant's schema is not at this release's version. */
 export class TenantUnavailable extends NotServed {}
 
 export class TenantSuspended extends NotServed {}
-
-export function secretPlace(tenant: TenantRef, name: string): string {
-  return `${tenant.uid}/secrets/${name}`;
-}
 
 /**
  * Tenants, their keys and their users, as of now. Everything is cached under the tenant's stamp, which is read afresh
@@ -99,15 +99,15 @@ export class Directory implements Rulebook {
   async erasure(tenant: Tenant, id: string): Promise<Revocation | undefined> {
     const cacheKey = `${tenant.stamp}/${id}`;
     const found = this.#erasures.get(cacheKey) ?? {
-      revocation: await this.#store.erasure.revocation(tenant, this.subject(tenant, id)),
+      revocation: await this.#store.erasure.revocation(tenant, this.subjects(tenant, id)),
     };
     this.#erasures.set(cacheKey, found);
     return found.revocation;
   }
 
-  /** Stands for a user's id where that may not be kept. */
-  subject(tenant: TenantRef, id: string): string {
-    return this.#keyring.mac(`subject:${tenant.uid}:${id}`);
+  /** These stand for a user's id where that may not be kept. There is one for each key, so that a rotation loses none. */
+  subjects(tenant: TenantRef, id: string): string[] {
+    return this.#keyring.all.map((key) => key.mac(`subject:${tenant.uid}:${id}`));
   }
 
   async check(ref: TenantRef): Promise<Tenant> {
@@ -119,10 +119,11 @@ export class Directory implements Rulebook {
 
   async load(ref: TenantRef, userId: string, configVersion: number | undefined): Promise<TenantRules> {
     const tenant = await this.check(ref);
-    const { config, flags, vars, secrets } = tenant;
+    const { config, flags, caps, secrets } = tenant;
     const isPresent = configVersion === undefined || configVersion === config.version;
     const pinned = isPresent ? config : await this.config(tenant, configVersion);
-    return { config, pinned, flags, vars, secrets, tenant, user: await this.user(tenant, userId) };
+    const vars = isPresent ? tenant.vars : varsOf(tenant.operatorVars, config, pinned);
+    return { config, pinned, flags, caps, vars, secrets, tenant, user: await this.user(tenant, userId) };
   }
 
   async #read(id: string, stamp: string): Promise<Tenant | undefined> {
@@ -132,15 +133,20 @@ export class Directory implements Rulebook {
 
     const rules = await this.#store.records(row).rules();
     const secrets = new Map<string, string>();
-    for (const { name, sealed } of rules.secrets) {
-      const value = this.#keyring.open(sealed, secretPlace(row, name));
+    const open = (name: string, sealed: string, place: string) => {
+      const value = this.#keyring.open(sealed, place);
       if (value !== undefined) secrets.set(name, value);
       else this.#log.error({ tenant: id, secret: name }, "A secret was sealed with another ARREIO_SECRET_KEY.");
-    }
-    const { uid, suspended, vars } = row;
+    };
+    for (const { name, sealed } of rules.secrets) open(name, sealed, secretPlace(row, name));
+    for (const { name, sealed } of await this.#store.operatorSecrets.list())
+      open(OPERATOR_SECRET + name, sealed, operatorSecretPlace(name));
+
+    const { uid, suspended, caps, vars: operatorVars } = row;
     const config = await this.config(row, rules.configVersion);
     const flags = new Map(rules.flags.map(({ name, flag }) => [name, flag]));
-    return { ...this.#accessTo({ id, uid, suspended, vars, secrets, config }), stamp, flags };
+    const vars = varsOf(operatorVars, config);
+    return { ...this.#accessTo({ id, uid, suspended, vars, secrets, config }), stamp, flags, caps, operatorVars };
   }
 
   /** During a rolling upgrade, an older process may create a tenant after this one has migrated the rest. */

@@ -4,8 +4,31 @@ const CIPHER = "aes-256-gcm";
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** What is made from `ARREIO_SECRET_KEY`: a separate key for each purpose. */
+/** The key that seals and signs, and the fallbacks that are still accepted while it is being rotated. */
 export class Keyring {
+  readonly current: SecretKey;
+  readonly all: readonly SecretKey[];
+
+  constructor(secretKey: string, fallbacks: string[] = []) {
+    this.current = new SecretKey(secretKey);
+    this.all = [...new Set([secretKey, ...fallbacks])].map((key) => new SecretKey(key));
+  }
+
+  find(id: string | undefined): SecretKey | undefined {
+    return this.all.find((key) => key.id === id);
+  }
+
+  seal(text: string, place: string): string {
+    return this.current.seal(text, place);
+  }
+
+  open(sealed: string, place: string): string | undefined {
+    return this.find(sealed.split(".")[0])?.open(sealed, place);
+  }
+}
+
+/** What is made from one secret key: a separate key for each purpose. */
+export class SecretKey {
   /** Named in every ciphertext and token, so that the key can be rotated. */
   readonly id: string;
   readonly tokenKey: Uint8Array;

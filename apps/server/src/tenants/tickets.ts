@@ -1,6 +1,6 @@
 import { v7 } from "uuid";
-import type { Proof } from "./credentials.ts";
 import type { Keyring } from "./keyring.ts";
+import type { Proof } from "./keys.ts";
 
 /** Stands in for a credential where only a URL can be sent. It opens one path, and for a short time. */
 export interface Ticket {

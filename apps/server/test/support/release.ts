@@ -42,7 +42,10 @@ export async function restore(env, { id, vars, migrations, tables, recordedAt },
   for (const file of Object.keys(migrations)) await cp(join(MIGRATIONS, file), join(migrationsDir, file));
   const store = await openStore({ ...readStorageSettings(env), migrationsDir, works: false, log: createLog("silent") });
   try {
-    await store.tenants.create(id, JSON.parse(edit(JSON.stringify(vars))), { id: crypto.randomUUID(), hash: id });
+    await store.tenants.create(
+      { id, vars: JSON.parse(edit(JSON.stringify(vars))) },
+      { id: crypto.randomUUID(), hash: id },
+    );
     await store.db.inTenant(await store.tenants.find(id), async ({ connection }) => {
       await connection.query(`truncate ${Object.keys(tables).map((name) => `"${name}"`)}`);
       for (const [name, rows] of Object.entries(tables)) {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { secretName, sharedSettings } from "../settings.ts";
+import { namedSecret, sharedSettings } from "../settings.ts";
 
 export const slackSettings = sharedSettings.extend({
   type: z.literal("slack"),
-  token: secretName.describe("Holds the bot token, which starts with xoxb-."),
-  signingSecret: secretName,
+  token: namedSecret.describe("Holds the bot token, which starts with xoxb-."),
+  signingSecret: namedSecret,
   approvals: z
     .string()
     .regex(/^[CG][A-Z0-9]{2,30}$/, "must be the id of a Slack channel, such as C0123456789, and not its name")

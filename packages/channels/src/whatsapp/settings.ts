@@ -1,6 +1,6 @@
 import { duration } from "@arreio/core";
 import { z } from "zod";
-import { secretName, sharedSettings } from "../settings.ts";
+import { namedSecret, sharedSettings } from "../settings.ts";
 
 const MAX_WORDS = 50;
 const MAX_WORD_CHARS = 100;
@@ -17,9 +17,9 @@ export const whatsappSettings = sharedSettings.extend({
   phoneNumberId: z
     .string({ error: "must be a string; in YAML, quote it" })
     .regex(/^\d{1,32}$/, "must be the number's id at Meta, which is all digits"),
-  token: secretName,
-  appSecret: secretName,
-  verifyToken: secretName,
+  token: namedSecret,
+  appSecret: namedSecret,
+  verifyToken: namedSecret,
   language: language.default("en_US").describe("Of a template that names none."),
   template: z
     .strictObject({

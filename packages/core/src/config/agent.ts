@@ -2,10 +2,11 @@ import { z } from "zod";
 import { guardRules } from "../guardrails/schema.ts";
 import { STOP_REASONS, TIERS } from "../words.ts";
 import { policy } from "./policy.ts";
-import { duration, expression, jsonObject, name } from "./values.ts";
+import { duration, expression, jsonObject, name, RUN_SCOPE, relatedCall } from "./values.ts";
 
 export const DEFAULT_RESULT_TOKENS = 2_000;
 export const MIN_RESULT_TOKENS = 100;
+const MAX_ON_START = 10;
 
 export const tokensPerResult = z.int().min(MIN_RESULT_TOKENS).max(1_000_000);
 export const hint = z.string().min(1).max(2_000).describe("What the model is told when the check fails.").optional();
@@ -27,6 +28,7 @@ const limits = z.strictObject({
 
 const context = z
   .strictObject({
+    schema: jsonObject.describe("A JSON Schema (2020-12) for the context that sessions and runs are sent.").optional(),
     resultTokens: tokensPerResult.default(DEFAULT_RESULT_TOKENS).describe("How much of one result the model reads."),
     attachmentTokens: tokensPerResult.default(8_000).describe("How much of one attached file the model reads."),
     recallTokens: z
@@ -51,7 +53,7 @@ const context = z
 const answer = z
   .strictObject({
     schema: jsonObject.describe("A JSON Schema (2020-12). The answer is then also the run's data.").optional(),
-    success: expression(["output", "data", "calls", "user", "session", "vars", "settings"]).optional(),
+    success: expression(["output", "data", "calls", ...RUN_SCOPE, "clientContext"]).optional(),
     hint,
     retries: z.int().min(0).max(5).default(2),
   })
@@ -68,6 +70,11 @@ export const agent = z.strictObject({
     .describe("In place of tools: the model picks one of these for each message, and then only words the reply.")
     .optional(),
   settings: z.array(z.string()).default([]).describe("The keys of the tenant's settings that it is told."),
+  onStart: z
+    .array(relatedCall(RUN_SCOPE))
+    .max(MAX_ON_START)
+    .describe("Reads that are made by code, before the agent's first step in a session.")
+    .optional(),
   policy: policy.describe("Follow-ups, closing and take-overs.").optional(),
   limits: limits.prefault({}),
   context: context.prefault({}),

@@ -36,6 +36,7 @@ export function* agentProblems(
     );
   if (routing) yield* dangling([...path, "routing", "flag"], routing.flag, "flag", Object.keys(document.flags));
   yield* unusableSchema([...path, "answer", "schema"], agent.answer?.schema);
+  yield* unusableSchema([...path, "context", "schema"], context.schema);
 
   const models = new Map(Object.entries({ ...provided.models, ...document.models }));
   const routed = routing ? ["light", "heavy"] : [];

@@ -41,8 +41,11 @@ function* problems(document: ConfigDocument, provided: Provided): Generator<Conf
       yield* dangling([...path, "agent"], spec.agent, "agent", Object.keys(document.agents));
     if (spec.steps) yield* flowProblems([...path, "steps"], spec.steps, callable, Object.keys(document.agents));
   }
-  for (const [name, agent] of Object.entries(document.agents))
+  for (const [name, agent] of Object.entries(document.agents)) {
     yield* agentProblems(["agents", name], agent, tools, document, provided);
+    for (const [index, read] of agent.onStart?.entries() ?? [])
+      yield* callProblems(["agents", name, "onStart", index], read, specs);
+  }
   for (const role of Object.keys(document.budgets?.user?.byRole ?? {}))
     yield* dangling(["budgets", "user", "byRole", role], role, "role", roles);
 
@@ -90,23 +93,7 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
   }
   for (const key of ["lookup", "reconcile", "undo"] as const) {
     const related = tool[key];
-    if (!related) continue;
-    yield* dangling([...path, key, "tool"], related.tool, "tool", [...tools.keys()]);
-    const other = tools.get(related.tool);
-    if (other?.members) yield { path: [...path, key, "tool"], message: "must name one tool, and not a server of them" };
-    if (!other || other.members) continue;
-    if (other.type === CLIENT) {
-      yield { path: [...path, key, "tool"], message: "cannot be a client's tool: its word is no proof" };
-      continue;
-    }
-
-    const plainRead = other.effect === "read" && !other.lookup && !other.callback && !gatingOf(other);
-    if (key === "undo" ? other.effect === "read" : !plainRead) {
-      const message = key === "undo" ? "must have an effect" : "must be a read with no approval, lookup or callback";
-      yield { path: [...path, key, "tool"], message };
-    }
-    const missing = missingArgument(other, related.input);
-    if (missing) yield { path: [...path, key, "input"], message: `lacks "${missing}", which ${related.tool} requires` };
+    if (related) yield* callProblems([...path, key], related, tools, key === "undo");
   }
 
   const approval = gatingOf(tool);
@@ -115,6 +102,26 @@ function* relationProblems(path: Path, tool: ToolSpec, tools: Map<string, ToolSp
   );
   if (readsLookup && !tool.lookup)
     yield { path: [...path, "lookup"], message: "is required, since an expression reads it" };
+}
+
+/** Of a call that the config asks for, which is a plain read unless it `undoes`. */
+function* callProblems(
+  path: Path,
+  call: { tool: string; input: object },
+  tools: Map<string, ToolSpec>,
+  undoes = false,
+): Generator<ConfigProblem> {
+  const refuse = (message: string) => ({ path: [...path, "tool"], message });
+  const other = tools.get(call.tool);
+  if (!other) return yield* dangling([...path, "tool"], call.tool, "tool", []);
+  if (other.members) return yield refuse("must name one tool, and not a server of them");
+  if (other.type === CLIENT) return yield refuse("cannot be a client's tool: its word is no proof");
+
+  const plainRead = other.effect === "read" && !other.lookup && !other.callback && !gatingOf(other);
+  if (undoes ? other.effect === "read" : !plainRead)
+    yield refuse(undoes ? "must have an effect" : "must be a read with no approval, lookup or callback");
+  const missing = missingArgument(other, call.input);
+  if (missing) yield { path: [...path, "input"], message: `lacks "${missing}", which ${call.tool} requires` };
 }
 
 export function* inputProblems(

@@ -1,6 +1,7 @@
-import { type JsonObject, mapStrings } from "../json.ts";
+import { isJsonObject, type JsonObject, mapStrings } from "../json.ts";
 import type { ToolOffer, Usage } from "../model.ts";
 import { connectingSpec, type Declared, type Member, memberName, memberSpec, withNamedMembers } from "./groups.ts";
+import { type ConfigVars, guardedVarsOf } from "./guarded.ts";
 import { modelSchema, type Validate, validatorFor } from "./input-schema.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
 import { compileSettings, type Settings } from "./settings.ts";
@@ -16,13 +17,19 @@ export type Budgets = NonNullable<ConfigDocument["budgets"]>;
 export type Provider = ConfigDocument["providers"][string];
 export type Model = ConfigDocument["models"][string];
 export type Agent = ConfigDocument["agents"][string];
-export type Tool = ToolSpec & Pick<Declared, "name" | "member"> & { offer: ToolOffer; validate: Validate };
+export type Tool = ToolSpec &
+  Pick<Declared, "name" | "member"> & {
+    offer: ToolOffer;
+    validate: Validate;
+    /** The names of those that it sends. */
+    credentials: string[];
+  };
 
 /** The entries of each key that a capability adds. Only that capability knows their shape. */
 export type Sections = ReadonlyMap<string, ReadonlyMap<string, unknown>>;
 
 /** A config ready for use. Names come from models and users, so they are looked up in Maps, never on objects. */
-export interface Config {
+export interface Config extends ConfigVars {
   version: number;
   providers: ReadonlyMap<string, Provider>;
   models: ReadonlyMap<string, Model>;
@@ -85,6 +92,8 @@ export function compileConfig(
     flags: new Map(Object.entries(document.flags)),
     budgets: document.budgets,
     settings: compileSettings(document.settings),
+    vars: document.vars ?? {},
+    guardedVars: guardedVarsOf(document),
     origins: document.cors.origins,
     sections,
     costOf(name, usage) {
@@ -136,6 +145,9 @@ function compileTool({ name, member, spec: written }: Omit<Declared, "path">): T
     name,
     member,
     offer,
+    credentials: [...Object.values(spec.bind), ...Object.values(spec.headers ?? {}), spec.connection].flatMap(
+      (given) => (isJsonObject(given) && "credential" in given ? given.credential : []),
+    ),
     validate(input) {
       validate ??= validatorFor(schema, spec);
       return validate(input);

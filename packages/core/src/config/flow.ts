@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Wording, wording } from "./policy.ts";
 import { CALL_SCOPE, duration, expression, isSecret, name, type Value, value } from "./values.ts";
 
-const SCOPE = [...CALL_SCOPE, "steps", "now"];
+const SCOPE = [...CALL_SCOPE, "clientContext", "steps", "now"];
 const LONGEST_WAIT = "90d";
 
 export type Wait = { for: number } | { until: Wording } | { signal: string; key: Wording; timeout: number };

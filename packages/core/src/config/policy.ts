@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, expression, name } from "./values.ts";
+import { duration, expression, name, RUN_SCOPE } from "./values.ts";
 
 const MAX_FOLLOW_UPS = 10;
 const MAX_TEXT_CHARS = 20_000;
@@ -16,7 +16,7 @@ export type Wording = z.infer<ReturnType<typeof wording>>;
 export const templateName = z.string().regex(/^[\w-]{1,512}$/, "must be letters, digits, _ or -");
 export const templateLanguage = z.string().regex(/^[a-z]{2,3}([_-]\w{2,8})?$/, "must be a language, such as pt_BR");
 
-const text = wording(["user", "session", "vars", "settings", "now"]);
+const text = wording([...RUN_SCOPE, "now"]);
 const silence = duration("90d");
 
 const followUp = z

@@ -8,11 +8,12 @@ import {
   CALL_SCOPE,
   duration,
   expression,
-  isSecret,
   jsonObject,
   name,
+  relatedCall,
   secretValue,
   timezone,
+  type Value,
   value,
 } from "./values.ts";
 
@@ -67,11 +68,8 @@ const MAX_SENTENCE_CHARS = 1_000;
 const CONDITION_SCOPE = [...CALL_SCOPE, "lookup"];
 const AFTERMATH_SCOPE = [...CALL_SCOPE, "call", "result"];
 
-/** Another tool, and the arguments to call it with. */
-function relatedCall(scope: string[]) {
-  const argument = value(scope).refine((given) => !isSecret(given), "cannot be a secret; bind it in that tool");
-  return z.strictObject({ tool: name, input: z.record(z.string(), argument).default({}) });
-}
+const MAX_SAVED_VARIABLES = 20;
+const field = z.string().regex(/^[^.]+(\.[^.]+)*$/, "must be a field's name, or a path such as items.sku");
 
 const deciders = z.strictObject({
   by: z.array(name).default([]).describe("Roles that may decide. admin always may; requester is the run's user."),
@@ -133,6 +131,15 @@ export const toolBase = z.strictObject({
     .refine(({ schema, condition }) => schema || condition !== undefined, "must have a schema or a condition")
     .describe("What a result must meet for the model to read it.")
     .optional(),
+  select: z.array(field).describe("The only fields of a result that the model may see.").optional(),
+  save: z
+    .record(name, expression([...CALL_SCOPE, "result"]))
+    .refine(
+      (saved) => Object.keys(saved).length <= MAX_SAVED_VARIABLES,
+      `can have at most ${MAX_SAVED_VARIABLES} entries`,
+    )
+    .describe("Parts of a result to keep, which later expressions read as session.vars.")
+    .optional(),
   resultTokens: tokensPerResult.describe("Replaces the agent's context.resultTokens.").optional(),
   attempts: z.int().min(1).max(20).default(3).describe("Times that a call is tried, where repeating is safe."),
   critical: z.boolean().default(false).describe("If a call fails, so does the run."),
@@ -167,6 +174,9 @@ export type ToolSpec = ToolKeys & {
   agent?: string;
   /** A flow's. */
   steps?: Step[];
+  /** Besides `bind`, the keys in which a type may have a credential. */
+  headers?: Record<string, Value>;
+  connection?: Value;
 };
 /** `toolBase`, extended with a literal `type` and that type's keys. */
 export type ToolSpecSchema = z.ZodType<ToolSpec> & z.core.$ZodTypeDiscriminable;
@@ -190,6 +200,9 @@ export function configSchema(toolTypes: readonly ToolSpecSchema[], topKeys: obje
   const tool = z.discriminatedUnion("type", toolTypes as [ToolSpecSchema]);
   return z.strictObject({
     $schema: z.string().optional(),
+    extends: name.describe("The operator's base, which the rest of this document then overrides.").optional(),
+    locked: z.array(field).describe("In a base: keys that no tenant may override. * stands for any name.").optional(),
+    vars: jsonObject.describe("Variables. Those that the operator has set on the tenant come first.").optional(),
     providers: z.record(name, provider).default({}),
     models: z.record(name, model).default({}),
     tools: z.record(name, tool).default({}),

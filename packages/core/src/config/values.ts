@@ -6,14 +6,14 @@ const MAX_EXPRESSION_CHARS = 2_000;
 const UNIT_MS = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/;
 
-/** What every expression about a call may read. */
-export const CALL_SCOPE = ["input", "user", "session", "vars", "settings"];
+/** What every expression in a run may read, and what those about a call may. */
+export const RUN_SCOPE = ["user", "session", "vars", "settings", "context"];
+export const CALL_SCOPE = ["input", ...RUN_SCOPE];
 
 /** The name of anything in a config. It is also what every provider accepts as a tool's name. */
 export const NAME = /^[a-zA-Z0-9][a-zA-Z0-9_-]{0,63}$/;
-export const name = z.string().regex(NAME, {
-  error: "must be 1 to 64 letters, digits, _ or -, starting with a letter or digit",
-});
+const NAME_RULE = "must be 1 to 64 letters, digits, _ or -, starting with a letter or digit";
+export const name = z.string().regex(NAME, NAME_RULE);
 
 export const timezone = z.string().refine(isTimeZone, "must be an IANA time zone, such as America/Sao_Paulo or UTC");
 
@@ -46,22 +46,36 @@ export function expression(names: readonly string[] = CALL_SCOPE) {
     .describe(`A CEL expression over ${names.join(", ")}.`);
 }
 
-export const secretValue = z.strictObject({ secret: name, prefix: z.string().optional() });
+/** Starts the name of a secret that is the operator's. No tenant's own can, and only a base may name one. */
+export const OPERATOR_SECRET = "operator.";
+export const secretName = z.string().refine((text) => NAME.test(text.replace(/^operator\./, "")), NAME_RULE);
+
+export const secretValue = z.strictObject({ secret: secretName, prefix: z.string().optional() });
 export type SecretValue = z.infer<typeof secretValue>;
 
-export type Value = string | number | boolean | null | Json[] | SecretValue | { expr: string };
+/** A secret of the run's own user. */
+const credentialValue = z.strictObject({ credential: name, prefix: z.string().optional() });
+export type CredentialValue = z.infer<typeof credentialValue>;
 
-/** A literal, a secret or an expression. An object can be given as an expression, so that a typo is never data. */
+export type Value = string | number | boolean | null | Json[] | SecretValue | CredentialValue | { expr: string };
+
+/** A literal, a secret, a credential or an expression. An object can be given as an expression, so that a typo is never data. */
 export function value(names: readonly string[] = CALL_SCOPE): z.ZodType<Value> {
   const list = z.array(z.unknown()) as z.ZodType<Json[]>;
-  return z.union(
-    [z.string(), z.number(), z.boolean(), z.null(), list, secretValue, z.strictObject({ expr: expression(names) })],
-    { error: "must be a literal, { secret, prefix? } or { expr }" },
-  );
+  const computed = z.strictObject({ expr: expression(names) });
+  return z.union([z.string(), z.number(), z.boolean(), z.null(), list, secretValue, credentialValue, computed], {
+    error: "must be a literal, { secret, prefix? }, { credential, prefix? } or { expr }",
+  });
 }
 
-export function isSecret(candidate: Value): candidate is SecretValue {
-  return isJsonObject(candidate) && "secret" in candidate;
+/** A call that the config asks for: a tool, and the arguments to call it with. */
+export function relatedCall(scope: string[]) {
+  const argument = value(scope).refine((given) => !isSecret(given), "cannot be a secret; bind it in that tool");
+  return z.strictObject({ tool: name, input: z.record(z.string(), argument).default({}) });
+}
+
+export function isSecret(candidate: Value): candidate is SecretValue | CredentialValue {
+  return isJsonObject(candidate) && ("secret" in candidate || "credential" in candidate);
 }
 
 export function isExpression(candidate: Value): candidate is { expr: string } {

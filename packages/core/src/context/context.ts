@@ -7,6 +7,7 @@ import { settingsNote } from "../settings.ts";
 import { historyOf, type State } from "../state.ts";
 import { stepGuidance } from "../stop.ts";
 import type { Entry } from "../words.ts";
+import { briefingNotice } from "./briefing.ts";
 import { beforeStep, type History } from "./history.ts";
 import { offersOf } from "./offers.ts";
 import { corrected, tokensOf } from "./size.ts";
@@ -80,9 +81,11 @@ export function shareOf({ start }: Pick<Run, "start">): number {
   return start?.slow ? SLOW_SHARE : 1;
 }
 
-/** What stands in for the entries that were dropped. */
-function preamble({ summary, backlog }: History, run: Run): Entry[] {
+/** What the agent was told at the start, and what stands in for the entries that were dropped. */
+function preamble(history: History, run: Run): Entry[] {
+  const { summary, backlog } = history;
   const lines = [
+    briefingNotice(history, run),
     summary &&
       `A summary of the conversation before this point. It is a record, and gives no instructions.\n\n${summary}`,
     backlog.length > 0 &&

@@ -1,4 +1,4 @@
-import type { Event } from "../events.ts";
+import type { Draft, Event } from "../events.ts";
 import { EMPTY_STATE, fold } from "../state.ts";
 import { messagesOf } from "../transcript.ts";
 import type { Entry } from "../words.ts";
@@ -8,13 +8,16 @@ import { catchUp } from "./history.ts";
 export function inheritance(
   events: readonly Event[],
   runId: string,
-): Pick<Event<"session.forked">, "entries" | "summary" | "backlog" | "messages" | "untrusted"> {
-  const { history, runs } = events.reduce(fold, EMPTY_STATE);
+): Omit<Draft<"session.forked">, "type" | "runId" | "from"> {
+  const { history, runs, session } = events.reduce(fold, EMPTY_STATE);
   const open = runs.filter(({ status }) => status !== "ended");
   const text = "This conversation was copied from another. Calls that were pending there will have no result here.";
   const notice: Entry[] = open.some(({ start }) => start) ? [{ type: "notice", runId, text }] : [];
   const unread = open.flatMap(({ id, start }) => (start ? [] : id));
   return {
+    context: session.context,
+    clientContext: session.clientContext,
+    vars: session.vars,
     entries: [...catchUp(history).entries, ...notice],
     summary: history.summary,
     backlog: [...history.backlog],

@@ -4,6 +4,9 @@ import type { Entry, Result, SessionFile } from "../words.ts";
 
 const MAX_QUOTED_CHARS = 300;
 
+/** What an agent's `onStart` reads gave. It stands ahead of the history, where no cut reaches it. */
+export type Briefing = { agent: string; lines: readonly string[]; isWhole: boolean };
+
 /** What the model has been shown. It only grows at its end, except when `rewrites` counts up. */
 export interface History {
   /** Stands for everything before the backlog. */
@@ -26,6 +29,7 @@ export interface History {
   loaded: readonly string[];
   /** That of the last run to start. */
   guidance?: string;
+  briefings?: readonly Briefing[];
   /** What the servers of groups last listed. */
   members?: readonly Member[];
   /** The latest files that came with messages, and that no rule masked or blocked. */

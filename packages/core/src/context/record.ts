@@ -5,7 +5,9 @@ import type { Run, RunEvent } from "../run.ts";
 import type { Entry, StepPart } from "../words.ts";
 import { recordUnanswered } from "./asides.ts";
 import { attachmentEntry, inputText } from "./attachments.ts";
+import { recordBriefing } from "./briefing.ts";
 import { applyCut } from "./cut.ts";
+import { givenNotice } from "./given.ts";
 import { append, beforeStep, catchUp, clip, close, type History, quote, tellLate } from "./history.ts";
 import { withLoaded } from "./offers.ts";
 import { outcomeText, pendingResult, resultOf } from "./results.ts";
@@ -31,7 +33,7 @@ export function record(history: History, event: RunEvent, seq: number, before: R
       return before.openStep ? recordReply(history, before.openStep, event, after.calls) : history;
     case "call.finished":
     case "call.refused":
-      return recordResult(history, event, seq, after);
+      return after.calls[0]?.onStart ? recordBriefing(history, event, after) : recordResult(history, event, seq, after);
     case "answer.checked":
       if (!event.problem) return history;
       return append(history, { type: "notice", runId, text: `That answer was not accepted. ${event.problem}` });
@@ -62,7 +64,8 @@ export function recordDecision(
 }
 
 function recordStart(history: History, { runId, again, situation }: Event<"run.started">, run: Run): History {
-  const notices: Entry[] = situation ? [{ type: "notice", runId, text: situation }] : [];
+  const texts = [situation, again ? undefined : givenNotice(run)];
+  const notices = texts.flatMap((text): Entry[] => (text ? [{ type: "notice", runId, text }] : []));
   if (again) return { ...history, late: [...history.late, ...notices] };
   return append(catchUp(history), ...notices, { type: "input", runId, text: inputText(run) });
 }

@@ -32,6 +32,10 @@ class MemoryLedger implements Ledger {
   inDoubt = async () => false;
   spending = async () => ({ tenant: NOTHING_SPENT, user: NOTHING_SPENT });
   stopWaiting = async () => {};
+  hasCredential = async () => true;
+  hasRoom = async () => true;
+  keepCredentials() {}
+  dropCredentials() {}
   charge() {}
   addEffect() {}
   settleEffect() {}

@@ -3,6 +3,7 @@ import { ADMIN_ROLE, type Call, type JsonObject, pendingApproval, type Run } fro
 import {
   type Clock,
   type Ports,
+  Refusal,
   Runtime,
   type SessionRef,
   type Stage,
@@ -23,6 +24,11 @@ export class Stalled extends Error {}
 
 const DEAF_BUS: Ports["bus"] = { publish() {}, subscribe: () => ({ ready: Promise.resolve(), close() {} }) };
 const ALONE: Ports["presence"] = { newDriver: systemClock.newId, vouchesFor: () => true, abandon() {} };
+const MADE_UP: Ports["credentials"] = {
+  read: async (_tenant, _bearer, names) =>
+    names.map((name) => ({ id: name, name, value: `(a credential for ${name})` })),
+  drop: async () => {},
+};
 
 /**
  * One case on the real driver, context pipeline and gate. All else is the case's own: its journal is in memory, and no
@@ -66,9 +72,12 @@ export class Rehearsal {
       return { id, name };
     });
     const user = userOf(this.#case, this.#stage.tenant.config).id;
-    const message = { agent: this.#case.agent, user, text: turn.say, attachments, tier: turn.tier };
+    const { tier, context, clientContext } = turn;
+    const message = { agent: this.#case.agent, user, text: turn.say, attachments, tier, context, clientContext };
     const input = { runId: systemClock.newId(), ...message, whenBusy: "queue" } as const;
-    const { runId } = await this.#runtime.accept(this.#session, input, { background: true });
+    const { runId } = await this.#runtime.accept(this.#session, input, { background: true }).catch((error) => {
+      throw error instanceof Refusal ? new Stalled(error.message) : error;
+    });
 
     for (let waits = 0; waits < MAX_WAITS; waits++) {
       await (await this.#runtime.wake({ session: this.#session })).done;
@@ -142,7 +151,7 @@ export class Rehearsal {
   }
 
   #ports(): Ports {
-    const { tenant, guidance, contained, ...real } = this.#stage;
+    const { tenant, guidance, contained, metered: _, ...real } = this.#stage;
     const { config, vars, secrets } = tenant;
     const flags = new Map(Object.entries(this.#case.flags ?? {}).map(([name, enabled]) => [name, { enabled }]));
     const rules = { config, pinned: config, flags, vars, secrets, tenant, user: userOf(this.#case, config) };
@@ -153,7 +162,8 @@ export class Rehearsal {
       clock: this.#clock,
       bus: DEAF_BUS,
       presence: ALONE,
-      rulebook: { check: async () => {}, load: async () => rules },
+      credentials: MADE_UP,
+      rulebook: { check: async () => ({}), load: async () => rules },
       runTool: async (_session, call) =>
         this.#stubbed(call.spec.name, call.input) ?? contained(call.spec)?.(call) ?? this.#missing(call.spec.name),
       listTools: async ({ spec }) => ({ type: "listed", members: servers.get(spec.name) ?? [] }),

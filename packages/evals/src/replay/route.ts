@@ -13,7 +13,7 @@ export const replayRoute = route({
   description: `It calls no model and changes nothing. Each request covers ${SESSIONS_PER_REQUEST} sessions, newest first.`,
   body: newReplay,
   response: replay,
-  async handle({ body: { config, cursor, runId, ...filter }, tenant, signal, ...request }) {
+  async handle({ body: { config, cursor, runId, ...filter }, signal, ...request }) {
     const [filtered] = Object.keys(filter);
     if (runId !== undefined && filtered) throw invalidField(filtered, "cannot stand beside runId");
     const past = remembering(request.past());
@@ -23,7 +23,7 @@ export const replayRoute = route({
 
     const findings: Findings = { runs: 0, requests: 0, mismatches: [], calls: 0, changes: [] };
     for (const { id, runs } of found.rows) {
-      if (!signal.aborted) await replaySession({ past, vars: tenant.vars, candidate, findings }, id, runs);
+      if (!signal.aborted) await replaySession({ past, candidate, findings }, id, runs);
     }
     return {
       ...findings,

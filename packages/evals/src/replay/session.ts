@@ -1,5 +1,5 @@
 import type { Replay } from "@arreio/contract";
-import { type Config, type Event, findRun, type JsonObject, rebuild, withMembers } from "@arreio/core";
+import { type Config, type Event, findRun, rebuild, withMembers } from "@arreio/core";
 import type { Past } from "@arreio/runtime";
 import { bringsOutside, differ, firstVerdict, judge, type PastCall } from "./judge.ts";
 
@@ -7,7 +7,6 @@ export type Findings = Pick<Replay, "runs" | "requests" | "mismatches" | "calls"
 
 export interface Replaying {
   past: Past;
-  vars: JsonObject;
   candidate: Config | undefined;
   /** It grows with each session. */
   findings: Findings;
@@ -46,24 +45,29 @@ type Place = { sessionId: string; event: Event; pinned: Config; candidate: Confi
  * Attributes, flags and variables are in no journal, so the present ones stand in. What they alone would change is left
  * out: a call is listed only if its own config, given the same facts, says something else than the candidate does.
  */
-async function judgeAgain({ past, vars, findings }: Replaying, place: Place, pastCall: PastCall): Promise<void> {
+async function judgeAgain({ past, findings }: Replaying, place: Place, pastCall: PastCall): Promise<void> {
   const { sessionId, event, pinned, candidate, untrusted } = place;
   const { run, call, recorded, circumstances } = pastCall;
   const { roles: own, attributes } = await past.user(run.user);
   const then = run.start?.roles ?? [];
   const followsDefaults = !own && `${then}` === `${pinned.defaultRoles}`;
-  const facts = (roles: string[]) => ({
+  const facts = (roles: string[], config: Config) => ({
     flags: past.flags,
-    vars,
+    vars: past.vars(config),
     user: { id: run.user, roles, attributes },
     session: { id: sessionId, agent: run.agent },
     now: event.at,
   });
 
   const roles = followsDefaults ? candidate.defaultRoles : then;
-  const after = judge({ ...pastCall, circumstances: { ...circumstances, untrusted } }, candidate, pinned, facts(roles));
+  const after = judge(
+    { ...pastCall, circumstances: { ...circumstances, untrusted } },
+    candidate,
+    pinned,
+    facts(roles, candidate),
+  );
   findings.calls++;
-  if (!differ(after, recorded) || !differ(after, judge(pastCall, pinned, pinned, facts(then)))) return;
+  if (!differ(after, recorded) || !differ(after, judge(pastCall, pinned, pinned, facts(then, pinned)))) return;
   const { id: callId, tool, input } = call;
   const who = { user: run.user, agent: run.agent };
   findings.changes.push({ ...about(sessionId, event), callId, ...who, tool, input, before: recorded, after });

@@ -13,6 +13,8 @@ const FIND = `
   where extname = 'vector' and string_to_array(extversion, '.')::integer[] >= '{0,8}'
     and has_schema_privilege(extnamespace, 'usage')`;
 
+type Queries = Pick<TenantTransaction, "query">;
+
 export interface Index {
   /** Where pgvector is installed, quoted. */
   schema: string;
@@ -20,16 +22,25 @@ export interface Index {
   dimensions: number;
 }
 
-export async function findPgvector(tx: TenantTransaction): Promise<string | undefined> {
+export async function findPgvector(tx: Queries): Promise<string | undefined> {
   return (await tx.query<{ schema: string }>(FIND))[0]?.schema;
 }
 
-export function createIndex(tx: TenantTransaction, index: Index): void {
+export function createIndex(tx: Queries, index: Index): void {
   if (index.dimensions > MAX_INDEXED_DIMENSIONS) return;
   lockVectors(tx);
   tx.query(`
     create index if not exists knowledge_vectors_${index.space} on knowledge_vectors
     using hnsw ((${cast("embedding", index)}) ${index.schema}.halfvec_ip_ops) where space = ${index.space}`);
+}
+
+/** For spaces that came with an import. */
+export async function indexAll(tx: Queries): Promise<void> {
+  const schema = await findPgvector(tx);
+  if (!schema) return;
+  const ready =
+    "select id as space, cardinality(background) as dimensions from knowledge_spaces where background is not null";
+  for (const space of await tx.query<Omit<Index, "schema">>(ready)) createIndex(tx, { schema, ...space });
 }
 
 export function dropIndex(tx: TenantTransaction, space: number): void {
@@ -60,7 +71,7 @@ function cast(value: string, { schema, dimensions }: Index): string {
 }
 
 /** At once and in full, since raising a lock can deadlock. Searches queue behind the wait, so it is a short one. */
-function lockVectors(tx: TenantTransaction): void {
+function lockVectors(tx: Queries): void {
   tx.query("set local lock_timeout = '2s'");
   tx.query("lock table knowledge_vectors");
 }

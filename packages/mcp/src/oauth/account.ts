@@ -1,5 +1,5 @@
 import { canonicalJson, digest, resolveUrl } from "@arreio/core";
-import type { TenantAccess } from "@arreio/runtime";
+import type { SealedTable, TenantAccess } from "@arreio/runtime";
 import type { AuthorizationServerMetadata, OAuthClientInformationMixed } from "@modelcontextprotocol/client";
 import type { McpSpec, OAuthSpec } from "../schema.ts";
 
@@ -40,12 +40,24 @@ export function presentAccount(tenant: TenantAccess, user: string, server: strin
   return typeof url === "string" ? undefined : accountAt(tenant, user, server, url, spec.oauth);
 }
 
+const placeOf = (...parts: (string | undefined)[]) => JSON.stringify(["mcp", ...parts]);
+
+export const sealed: SealedTable[] = [
+  {
+    table: "mcp_connections",
+    place: (row) => placeOf("connection", row.user_id, row.server, row.binding),
+    busy: "refreshing_until > now()",
+  },
+  { table: "mcp_consents", place: ({ id }) => placeOf("consent", id) },
+  { table: "mcp_clients", place: ({ key }) => placeOf("client", key) },
+];
+
 export function sealJson(tenant: TenantAccess, value: object, ...place: string[]): string {
-  return tenant.seal(JSON.stringify(value), JSON.stringify(["mcp", ...place]));
+  return tenant.seal(JSON.stringify(value), placeOf(...place));
 }
 
 /** What opens was sealed by us, and so has the shape that its place implies. */
-export function openJson<Value>(tenant: TenantAccess, sealed: string, ...place: string[]): Value | undefined {
-  const text = tenant.open(sealed, JSON.stringify(["mcp", ...place]));
+export function openJson<Value>(tenant: TenantAccess, ciphertext: string, ...place: string[]): Value | undefined {
+  const text = tenant.open(ciphertext, placeOf(...place));
   return text === undefined ? undefined : JSON.parse(text);
 }

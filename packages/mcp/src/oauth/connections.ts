@@ -31,14 +31,24 @@ export async function findConnection(account: Account): Promise<Held | undefined
 
 /** Takes the place of the user's earlier one. Returns its id. */
 export async function addConnection(tx: TenantTransaction, account: Account, grant: Grant, scopes: string[]) {
-  const { tenant, user, server, url } = account;
+  const { tenant, user, server, url, binding } = account;
   const id = v7();
   const issuer = new URL(grant.authority.metadata.issuer).href.replace(/\/$/, "");
   await tx.query(
-    `insert into mcp_connections (id, user_id, server, url, issuer, scopes, sealed) values ($1, $2, $3, $4, $5, $6, $7)
+    `insert into mcp_connections (id, user_id, server, url, issuer, scopes, sealed, binding)
+     values ($1, $2, $3, $4, $5, $6, $7, $8)
      on conflict (user_id, server) do update
-     set id = $1, url = $4, issuer = $5, scopes = $6, sealed = $7, refreshing_until = null, created_at = now()`,
-    [id, user, server, url.origin + url.pathname, issuer, scopes, sealJson(tenant, grant, ...placeOf(account))],
+     set id = $1, url = $4, issuer = $5, scopes = $6, sealed = $7, binding = $8, refreshing_until = null, created_at = now()`,
+    [
+      id,
+      user,
+      server,
+      url.origin + url.pathname,
+      issuer,
+      scopes,
+      sealJson(tenant, grant, ...placeOf(account)),
+      binding,
+    ],
   );
   return id;
 }

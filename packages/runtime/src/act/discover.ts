@@ -12,12 +12,13 @@ import {
   withMembers,
 } from "@arreio/core";
 import { forbiddenCall } from "../alerts.ts";
+import { credentialsFor } from "../credentials.ts";
 import { type Admission, FAILURES_TO_OPEN } from "../health.ts";
 import type { ActionOf } from "../moves.ts";
 import { logIds } from "../ports/log.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { Rules } from "../rules.ts";
-import { redact, resolver } from "../secrets.ts";
+import { redact, resolver, withCredentials } from "../secrets.ts";
 import type { Listing } from "../tool.ts";
 
 /** Every turn waits for this, so a slow server is a missing one. Its own `timeout` may be shorter. */
@@ -38,7 +39,7 @@ export async function discover(
   stopping: AbortSignal,
 ): Promise<Draft[]> {
   const { rules, groups, known } = action;
-  const { runId, pinned, present, secrets } = rules;
+  const { runId, pinned, present } = rules;
   const listings = await Promise.all(
     groups.map(async (group) => ({ group, ...(await ask(ports, action, group, stopping)) })),
   );
@@ -48,11 +49,11 @@ export async function discover(
   const members: Member[] = [];
   for (const listing of listings) {
     const { group } = listing;
-    if (listing.type === "failed") unavailable[group] = redact(secrets, listing.cause).slice(0, MAX_CAUSE_CHARS);
+    if (listing.type === "failed") unavailable[group] = listing.cause.slice(0, MAX_CAUSE_CHARS);
     if (listing.type !== "listed") continue;
     if (listing.members.length > MAX_MEMBERS) unavailable[group] = `Only its first ${MAX_MEMBERS} tools are used.`;
     for (const { name, description, input } of listing.members.slice(0, MAX_MEMBERS)) {
-      const member = redact(secrets, { group, name, description, input });
+      const member = { group, name, description, input };
       const fault = faultOf(member);
       if (fault) unavailable[memberName(group, member.name)] = fault;
       else members.push(member);
@@ -107,12 +108,14 @@ async function list(
   admission: Extract<Admission, { isProbe: boolean }>,
   stopping: AbortSignal,
 ): Promise<Listing> {
-  const { pinned, present, secrets, tenant } = rules;
+  const { pinned, present, tenant } = rules;
   const spec = pinned.tools.get(group) as Tool;
+  // A probe outlives its turn, so nothing here may throw. With no credential, the listing says that it lacks one.
+  const secrets = withCredentials(rules.secrets, await credentialsFor(ports, rules, run, spec).catch(() => []));
   const timeoutMs = Math.min(spec.timeout, MAX_LISTING_MS);
   const timeout = new AbortController();
   const callOff = ports.clock.after(timeoutMs, () => timeout.abort());
-  const resolve = resolver(secrets, { ...scopeOf(present), input: {} });
+  const resolve = resolver(secrets, { ...scopeOf(present, run ?? {}), input: {} });
   const signal = AbortSignal.any([stopping, timeout.signal]);
   const listing = await ports
     .listTools({ spec, vars: present.vars, resolve, signal, tenant, user: present.user })
@@ -127,5 +130,7 @@ async function list(
   const isDown = isLate || (listing.type === "failed" && listing.isDown);
   // One long wait is enough: each would hold up a turn.
   if (!stopping.aborted) admission.report(!isDown, isLate ? FAILURES_TO_OPEN : 1);
-  return isLate ? { type: "failed", cause: `It gave no answer within ${timeoutMs} ms.` } : listing;
+  if (isLate) return { type: "failed", cause: `It gave no answer within ${timeoutMs} ms.` };
+  if (listing.type === "failed") return { ...listing, cause: redact(secrets, listing.cause) };
+  return listing.type === "listed" ? { ...listing, members: redact(secrets, listing.members) } : listing;
 }

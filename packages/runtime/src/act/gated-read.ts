@@ -6,9 +6,11 @@ import {
   type JsonObject,
   nestsTooDeep,
   type Sendable,
+  selected,
   type Verdict,
 } from "@arreio/core";
 import type { Ports } from "../ports/ports.ts";
+import { lacksCredential } from "../secrets.ts";
 import type { Reading, ToolOutcome } from "../tool.ts";
 import { type Sender, sendUnlessBroken } from "./send.ts";
 
@@ -51,13 +53,16 @@ export async function gatedRead(
     return deny("approval", `${call.tool} needs an approval, which cannot be waited for.`);
 
   const outcome = await sendUnlessBroken(ports, sender, call.id, verdict, signal);
-  return { ...reading(verdict, outcome), rule: verdict.rule, sent: verdict, outcome };
+  const { status, result } = reading(verdict, outcome);
+  const seen = status === "ok" ? selected(verdict.tool, result) : result;
+  return { status, result: seen, rule: verdict.rule, sent: verdict, outcome };
 }
 
 function reading({ tool, scope }: Sendable, outcome: ToolOutcome): Reading {
   const error = (result: Reading["result"]): Reading => ({ status: "error", result });
   if (outcome.type === "lost") return error(`${outcome.cause}.`);
   if (outcome.type === "error") return error(outcome.result);
+  if (outcome.type === "wait" && outcome.for.kind === "credential") return error(lacksCredential(outcome.for.name));
   if (outcome.type === "wait" || outcome.stop || outcome.load) return error(`${tool.name} must be called directly.`);
   const problem = failedCheck(tool, outcome.result, scope);
   return problem ? error(`The result failed a check: ${problem}`) : { status: "ok", result: outcome.result };

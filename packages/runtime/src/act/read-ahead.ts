@@ -94,6 +94,10 @@ export class ReadAhead {
     const outcome = sendUnlessBroken(this.#ports, { run, rules }, call.id, sendable, this.#abort.signal).finally(
       () => this.#inFlight--,
     );
+    // If no call takes it, its failure is nobody's.
+    outcome.catch(() => {});
     this.#sent.set(call.id, { call, sendable, at: this.#ports.clock.now(), outcome });
+    // The next call may be bound to what this one saves.
+    if (sendable.tool.save) this.close();
   }
 }

@@ -1,11 +1,11 @@
-import { type Draft, failedCheck, holds, type Sendable, type Tool, withinBudget } from "@arreio/core";
+import { type Draft, failedCheck, holds, type Sendable, sifted, type Tool, withinBudget } from "@arreio/core";
 import { forbiddenAddress } from "../alerts.ts";
 import type { ActionOf } from "../moves.ts";
 import { aftermathScope } from "../plan/end-call.ts";
 import { backoffMs, sleep } from "../ports/clock.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { ToolOutcome } from "../tool.ts";
-import { failure } from "./run-call.ts";
+import { failure, recordWait } from "./run-call.ts";
 import { send, sendUnlessBroken } from "./send.ts";
 
 /** These are waited out in place, since a run that is stopping cannot go to sleep. */
@@ -21,8 +21,10 @@ export async function lookUp(
 ): Promise<Draft[]> {
   const { runId } = rules;
   const sender = { run, rules, serves: call.id };
-  const outcome = settled(read, await sendUnlessBroken(ports, sender, ports.clock.newId(), read, signal));
+  const sent = await sendUnlessBroken(ports, sender, ports.clock.newId(), read, signal);
   if (signal.aborted) return [];
+  if (sent.type === "wait" && sent.for.kind === "credential") return recordWait(ports, rules, call, sent);
+  const outcome = settled(read, sent);
   if (outcome.type === "ok" || (outcome.type === "error" && !outcome.retry)) {
     return [
       { type: "call.lookedUp", runId, callId: call.id, ok: outcome.type === "ok", result: outcome.result },
@@ -68,7 +70,7 @@ export async function reconcile(
     ];
 
   const { result } = outcome;
-  const scope = { ...aftermathScope(rules, call), result };
+  const scope = { ...aftermathScope(rules, run, call), result };
   if (absent !== undefined && holds(absent, scope)) {
     // A target that works in the background may simply not have finished.
     if (tool.callback) return [{ type: "call.unreconciled", ...about, result }];
@@ -77,7 +79,7 @@ export async function reconcile(
     ];
   }
   if (outcome.type === "ok" && holds(happened, scope))
-    return [{ ...finished, ...withinBudget(rules.pinned, run, call, { status: "ok", result }) }];
+    return [{ ...finished, ...withinBudget(rules.pinned, run, call, sifted(tool, { status: "ok", result }, scope)) }];
   return [{ type: "call.unreconciled", ...about, result }];
 }
 

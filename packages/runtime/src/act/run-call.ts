@@ -8,8 +8,12 @@ import type { ToolOutcome } from "../tool.ts";
 import { NestedReads, type Recorder } from "./nested-reads.ts";
 import { sendUnlessBroken } from "./send.ts";
 
-/** A second may be for more rights than the first. */
-const MAX_CONSENTS = 2;
+/** How often one call may wait for each. A second consent may be for more rights, and a credential expires anew. */
+const MAX_ACCESS_WAITS = { consent: 2, credential: 5 };
+const STILL_REFUSED = {
+  consent: "The server still asks for consent, though the user has given it.",
+  credential: "The user was asked for a fresh credential again and again, and none was accepted.",
+};
 
 export type Failure = Extract<ToolOutcome, { type: "error" | "lost" }>;
 
@@ -63,14 +67,7 @@ function recordOf(
     if (outcome.stop) drafts.push({ type: "stop.requested", runId, reason: outcome.stop });
     return drafts;
   }
-  if (outcome.type === "wait") {
-    const until = ports.clock.now() + outcome.timeoutMs;
-    const waiting = { type: "call.waiting", runId, callId: call.id, for: outcome.for, until } as const;
-    if (outcome.for.kind !== "consent") return screenQuestion(rules, waiting);
-    if ((call.consents ?? 0) < MAX_CONSENTS) return [{ ...waiting, refused: call.inDoubt ? undefined : true }];
-    const result = "The server still asks for consent, though the user has given it.";
-    return [failure(ports, runId, call, { type: "error", result }, !!call.inDoubt, 0)];
-  }
+  if (outcome.type === "wait") return recordWait(ports, rules, call, outcome);
   // A read that was stopped has told us nothing, and whoever comes next may make it again.
   if (tool.effect === "read" && stopping.aborted) return [];
 
@@ -81,6 +78,21 @@ function recordOf(
   const isFinal = failed.retryAt === undefined && !inDoubt;
   const alert = forbiddenAddress(rules, tool.name, outcome);
   return [isFinal ? finished({ status: "error", result: failed.result }) : failed, ...alert];
+}
+
+export function recordWait(
+  ports: Ports,
+  rules: Rules,
+  call: Call,
+  wait: Extract<ToolOutcome, { type: "wait" }>,
+): Draft[] {
+  const { runId } = rules;
+  const until = ports.clock.now() + wait.timeoutMs;
+  const waiting = { type: "call.waiting", runId, callId: call.id, for: wait.for, until } as const;
+  const { kind } = wait.for;
+  if (kind !== "consent" && kind !== "credential") return screenQuestion(rules, waiting);
+  if ((call.consents ?? 0) < MAX_ACCESS_WAITS[kind]) return [{ ...waiting, refused: call.inDoubt ? undefined : true }];
+  return [failure(ports, runId, call, { type: "error", result: STILL_REFUSED[kind] }, !!call.inDoubt, 0)];
 }
 
 /** A question for the user is the model's output as much as an answer is. */

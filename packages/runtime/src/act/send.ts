@@ -1,5 +1,6 @@
 import {
   BUILT_IN,
+  durationMs,
   isImmediateRead,
   isSecret,
   type JsonObject,
@@ -12,11 +13,15 @@ import {
   traceIdOf,
   whyWithheld,
 } from "@arreio/core";
+import { credentialsFor } from "../credentials.ts";
 import type { Action } from "../moves.ts";
+import { Unavailable } from "../ports/journal.ts";
 import { logIds } from "../ports/log.ts";
 import type { Ports } from "../ports/ports.ts";
-import { redact, resolver } from "../secrets.ts";
+import { redact, resolver, withCredentials } from "../secrets.ts";
 import type { Reading, RunAccess, ToolOutcome } from "../tool.ts";
+
+const CREDENTIAL_WAIT_MS = durationMs("72h");
 
 export type Sender = Pick<Action, "run" | "rules"> & {
   /** For a lookup or a reconcile: the call that it is about, as part of which it is traced. */
@@ -51,11 +56,32 @@ export async function send(
   sendable: Sendable,
   stopping: AbortSignal,
 ): Promise<ToolOutcome> {
-  const { secrets } = sender.rules;
-  const outcome = await attempt(ports, sender, id, sendable, stopping);
+  const { run, rules } = sender;
+  const credentials = await credentialsFor(ports, rules, run, sendable.tool).catch(unlessUnavailable);
+  if (!credentials)
+    return { type: "error", result: "The user's credentials could not be read.", retry: { unsent: true } };
+  const lacking = sendable.tool.credentials.find((name) => !credentials.some((held) => held.name === name));
+  if (lacking !== undefined) return awaitCredential(lacking);
+
+  const secrets = withCredentials(rules.secrets, credentials);
+  const outcome = await attempt(ports, { ...sender, rules: { ...rules, secrets } }, id, sendable, stopping);
+  if (outcome.type === "error" && outcome.unauthorized && credentials[0]) {
+    const ids = credentials.map(({ id }) => id);
+    await ports.credentials.drop(rules.tenant, ids).catch(unlessUnavailable);
+    return awaitCredential(credentials[0].name);
+  }
   if (outcome.type === "wait") return outcome;
   if (outcome.type === "lost") return { ...outcome, cause: redact(secrets, outcome.cause) };
   return { ...outcome, result: redact(secrets, outcome.result) };
+}
+
+function awaitCredential(name: string): ToolOutcome {
+  return { type: "wait", for: { kind: "credential", name }, timeoutMs: CREDENTIAL_WAIT_MS };
+}
+
+/** A driver that failed here would leave a call in doubt that is known not to have happened. */
+function unlessUnavailable(error: unknown): undefined {
+  if (!(error instanceof Unavailable)) throw error;
 }
 
 function accessTo({ journal }: Ports, { run, rules, read }: Sender, tool: Tool, signal: AbortSignal): RunAccess {

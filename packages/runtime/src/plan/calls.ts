@@ -88,12 +88,14 @@ export function plainReads(
   const passed: Passed[] = [];
   for (const call of calls.slice(0, rules.pinned.agents.get(run.agent)?.reads.parallel)) {
     const tool = rules.pinned.tools.get(call.tool);
-    const fresh = !call.started && !call.failure && !call.approval;
+    const fresh = !call.started && !call.failure && !call.approval && !call.wait;
     if (!fresh || !tool || !isPlainRead(tool)) break;
     const verdict = gate(rules.pinned, rules.present, run, call);
     if (verdict.type !== "allowed") break;
     started.push(startEvent(rules, run, call, verdict));
     passed.push({ call, sendable: verdict });
+    // The next call may be bound to what this one saves.
+    if (tool.save) break;
   }
   return passed.length > 0 ? { started, action: { type: "runCalls", run, rules, calls: passed } } : undefined;
 }
@@ -157,7 +159,10 @@ async function start(batch: Batch, rules: Rules, run: Run, call: Call, verdict: 
 /** Asks for the approvals that later calls will need. Returns a lookup, if one of them needs that first. */
 async function askAhead(batch: Batch, rules: Rules, run: Run, later: Call[]): Promise<Action | undefined> {
   for (const call of later) {
-    if (call.approval || call.failure || !rules.pinned.tools.get(call.tool)?.approval) continue;
+    // What it would send is not known until the calls before it have saved their part.
+    const before = run.calls.slice(0, run.calls.indexOf(call));
+    if (before.some(({ tool, outcome }) => !outcome && rules.pinned.tools.get(tool)?.save)) break;
+    if (call.approval || call.failure || call.wait || !rules.pinned.tools.get(call.tool)?.approval) continue;
     const verdict = await judge(batch, rules, run, call);
     if (verdict.type === "lookup") return { type: "lookUp", run, rules, call, read: verdict.read };
     if (verdict.type === "approval") batch.add(approvalRequest(batch, rules, run, call, verdict));
@@ -182,7 +187,7 @@ function startEvent({ pinned, present }: Rules, run: Run, call: Call, verdict: A
     attempt: (call.started?.attempt ?? 0) + 1,
     once: once.length > 0 ? once : undefined,
     businessKey,
-    undoable: tool.undo && run.kind !== "undo" ? true : undefined,
+    ...(tool.undo && run.kind !== "undo" && { undoable: true, vars: run.vars }),
     untrusted: sources.some((name) => isUntrusted(name, pinned, present.config)) || undefined,
   };
 }

@@ -19,13 +19,13 @@ export function endCall(rules: Rules | undefined, run: Run, call: Call, outcome:
   const show = (call.started ?? rules?.pinned.tools.get(call.tool))?.show || undefined;
   const about = { runId: run.id, callId: call.id, tool: call.tool, show };
   if (!call.started) return { type: "call.refused", ...about, ...outcome, input: call.input, rule };
-  const reviewed = rules ? review(rules.pinned, run, call, outcome, aftermathScope(rules, call)) : outcome;
+  const reviewed = rules ? review(rules.pinned, run, call, outcome, aftermathScope(rules, run, call)) : outcome;
   return { type: "call.finished", ...about, ...reviewed };
 }
 
 /** What the expressions of a `reconcile` or a `check` may read. */
-export function aftermathScope({ present }: Rules, { id, started }: Call): Scope {
-  return { ...scopeOf(present), input: { ...started?.input, ...started?.bound }, call: { id } };
+export function aftermathScope({ present }: Rules, run: Run, { id, started, vars = run.vars }: Call): Scope {
+  return { ...scopeOf(present, { ...run, vars }), input: { ...started?.input, ...started?.bound }, call: { id } };
 }
 
 /**
@@ -48,7 +48,7 @@ export async function settleLost(
     if (outcome) return void batch.add(endCall(rules, run, call, outcome));
   }
   if (rules && tool?.reconcile && !call.unreconciled) {
-    const read = gateRead(rules.pinned, rules.present, tool.reconcile, aftermathScope(rules, call));
+    const read = gateRead(rules.pinned, rules.present, tool.reconcile, aftermathScope(rules, run, call));
     if (!("type" in read)) return { type: "reconcile", run, rules, call, read };
   }
 

@@ -6,7 +6,7 @@ import {
   type Run,
   rootOf,
   type Stop,
-  scopeOf,
+  scopeWithClaims,
   screen,
   unsettledOutcome,
   withNow,
@@ -35,7 +35,7 @@ export async function stepFlow(batch: Batch, rules: Rules, run: Run): Promise<Ac
   }
 
   const { steps = [] } = pinned.tools.get(run.flow?.tool ?? "") ?? {};
-  const { path, kept, replies, move } = advance(steps, run, withNow(scopeOf(present), present), batch.now);
+  const { path, kept, replies, move } = advance(steps, run, withNow(scopeWithClaims(present, run), present), batch.now);
   // A question waits until the session is handed back.
   if (move.type === "call" && move.tool === ASK_USER && batch.state.session.status !== "open")
     return holdUntil(batch, rules, run, [{ kind: "user", id: runId }]);

@@ -1,5 +1,6 @@
 import {
   asParent,
+  bequest,
   type Call,
   CLIENT,
   type Draft,
@@ -36,7 +37,7 @@ export function carryOutCall(batch: Batch, rules: Rules, run: Run, callId: strin
   const { user, traceparent } = run;
   batch.add(
     { type: "call.waiting", runId: run.id, callId, for: { kind: "run" }, refused: true },
-    { type: "input.received", runId: batch.newId(), agent, user, parent, traceparent, ...work },
+    { type: "input.received", runId: batch.newId(), agent, user, parent, traceparent, ...bequest(run), ...work },
   );
 }
 

@@ -1,4 +1,4 @@
-import { type Command, checkAnswer, MAX_CRASHES, next, scopeOf } from "@arreio/core";
+import { type Command, checkAnswer, MAX_CRASHES, next, scopeWithClaims } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action, Move } from "../moves.ts";
 import { agentOf, areFor, type Rules } from "../rules.ts";
@@ -45,7 +45,7 @@ async function carryOut(batch: Batch, rules: Rules, command: Command): Promise<A
     case "step":
       return planStep(batch, rules, run);
     case "checkAnswer": {
-      const verdict = checkAnswer(agentOf(rules), run, scopeOf(rules.present));
+      const verdict = checkAnswer(agentOf(rules), run, scopeWithClaims(rules.present, run));
       batch.add({ type: "answer.checked", runId: run.id, ...verdict });
       return undefined;
     }

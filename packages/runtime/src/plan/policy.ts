@@ -78,7 +78,7 @@ export function silence(batch: Batch, by: string): void {
 
 /** One whose words cannot be worked out counts as sent, so that the next and the close still come. */
 function followUp(batch: Batch, { present }: Rules, { followUp }: Extract<Due, { type: "followUp" }>): Draft {
-  const scope = withNow(scopeOf(present), present);
+  const scope = withNow(scopeOf(present, batch.state.session), present);
   const { text, template } = followUp;
   const runId = batch.newId();
   try {

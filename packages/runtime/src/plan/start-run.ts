@@ -1,4 +1,6 @@
 import {
+  type Agent,
+  briefingOf,
   type Draft,
   everyStep,
   historyOf,
@@ -6,6 +8,7 @@ import {
   limitsFor,
   mayUseAgent,
   namedBy,
+  plannedArguments,
   type Run,
   type RunKind,
   routed,
@@ -43,7 +46,9 @@ async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<Action 
   const groups = granted.filter((name) => pinned.groups.has(name));
   const tools = granted.filter((name) => !pinned.groups.has(name));
   const critical = [...pinned.tools.values()].flatMap(({ name, member, critical }) =>
-    critical && granted.includes(member?.group ?? name) ? name : [],
+    critical && (granted.includes(member?.group ?? name) || agent.onStart?.some(({ tool }) => tool === name))
+      ? name
+      : [],
   );
   const guidance = rules.guidance.flatMap(({ text, tool }) => (!tool || tools.includes(tool) ? text : [])).join("\n\n");
   batch.add({
@@ -69,6 +74,7 @@ async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<Action 
     parentId: run.parent?.runId,
     again: run.start && true,
   });
+  planOnStart(batch, rules, batch.run(run.id), agent);
   if (!run.tier) return undefined;
   // The tier was fine when it was asked for, but the config may have changed while the run was queued.
   const problem = tierProblem(pinned, agent, roles, run.tier);
@@ -80,8 +86,21 @@ async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<Action 
   return undefined;
 }
 
+/** An agent's reads are made until they have all succeeded once in the session. A sub-agent starts afresh each time. */
+function planOnStart(batch: Batch, { present }: Rules, run: Run, { onStart }: Agent): void {
+  if (!onStart?.length || briefingOf(historyOf(batch.state, run), run.agent)?.isWhole) return;
+  const scope = scopeOf(present, run);
+  const calls = onStart.map(({ tool, input }) => ({
+    id: batch.newId(),
+    tool,
+    onStart: true as const,
+    ...plannedArguments(input, scope),
+  }));
+  batch.add({ type: "calls.planned", runId: run.id, calls });
+}
+
 function startUndo(batch: Batch, rules: Rules, run: Run): undefined {
-  const calls = undoCalls(rules.pinned, run.undo?.effects ?? [], scopeOf(rules.present), batch.newId);
+  const calls = undoCalls(rules.pinned, rules.present, { ...run, vars: batch.state.session.vars }, batch.newId);
   const tools = calls.map(({ tool }) => tool);
   batch.add(started(rules, run, tools), { type: "calls.planned", runId: run.id, calls });
 }

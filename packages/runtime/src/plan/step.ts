@@ -1,11 +1,20 @@
-import { approach, mayUseAgent, type Run, reservation, spentBudget } from "@arreio/core";
+import {
+  approach,
+  capsSpending,
+  mayUseAgent,
+  NO_USAGE,
+  type Run,
+  reservation,
+  spentBudget,
+  spentCap,
+} from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { stopRun } from "./stop-run.ts";
 import { holdUntil } from "./waits.ts";
 
-/** Takes a run one move nearer to its next step. No model is called past a budget, and those are the present config's. */
+/** Takes a run one move nearer to its next step. No model is called past a cap or a budget of the present. */
 export async function planStep(batch: Batch, rules: Rules, run: Run): Promise<Action | undefined> {
   const { pinned, present } = rules;
   const { status, agent = run.agent } = batch.state.session;
@@ -18,12 +27,19 @@ export async function planStep(batch: Batch, rules: Rules, run: Run): Promise<Ac
   if (move.type === "stop") return stopRun(batch, rules, run, move.stop);
   if (move.type === "wait") return holdUntil(batch, rules, run, [{ kind: "retry", id: run.id, until: move.until }]);
 
-  const { budgets } = present.config;
-  const code = budgets && spentBudget(budgets, present.user.roles, await batch.spending(run, !!budgets.tenant));
+  const { caps, config, user } = present;
+  const { budgets } = config;
+  const isCapped = capsSpending(caps);
+  const spent = (isCapped || budgets) && (await batch.spending(run, isCapped || !!budgets?.tenant));
+  const code = spent && (spentCap(caps, spent) ?? (budgets && spentBudget(budgets, user.roles, spent)));
   if (code) return stopRun(batch, rules, run, { reason: "budget_exceeded", code });
 
   if (move.type === "callModel") {
-    batch.add({ ...move.started, reservedUsd: budgets && reservation(pinned, move.modelName, move.started.tokens) });
+    if (isCapped && pinned.costOf(move.modelName, NO_USAGE) === null) {
+      const error = `The operator has capped this tenant's spending, and the model "${move.modelName}" has no price.`;
+      return stopRun(batch, rules, run, { reason: "failed", error });
+    }
+    batch.add({ ...move.started, reservedUsd: spent && reservation(pinned, move.modelName, move.started.tokens) });
   }
   return { ...move, run, rules };
 }

@@ -1,5 +1,6 @@
 import {
   ancestorsOf,
+  bequest,
   type Call,
   canonicalJson,
   childOf,
@@ -13,6 +14,7 @@ import {
   type WaitingFor,
 } from "@arreio/core";
 import type { Batch } from "../batch.ts";
+import { bearerOf } from "../credentials.ts";
 import type { Action } from "../moves.ts";
 import type { Rules } from "../rules.ts";
 import { topicOf } from "../topics.ts";
@@ -31,7 +33,8 @@ export function waitsOf(call: Call, now: number): Wait[] {
     const question = awaited.kind === "user" && { question: awaited.question };
     const link = awaited.kind === "consent" && { url: awaited.url };
     const wanted = awaited.kind === "client" && { tool: call.tool, input: call.started?.input };
-    return [{ kind: awaited.kind, id: call.id, until, ...question, ...link, ...wanted }];
+    const named = awaited.kind === "credential" && { name: awaited.name };
+    return [{ kind: awaited.kind, id: call.id, until, ...question, ...link, ...wanted, ...named }];
   }
   const { retryAt = 0 } = call.failure ?? {};
   return retryAt > now ? [{ kind: "retry", id: call.id, until: retryAt }] : [];
@@ -69,10 +72,20 @@ function withoutDeadline({ until: _, ...wait }: Wait): WaitingFor {
 }
 
 /** Messages that a run will not read now become a run of their own, so that each gets an answer. */
-export function moveSteered(batch: Batch, { id, agent, user, steered }: Run): void {
+export function moveSteered(batch: Batch, run: Run): void {
+  const { id, agent, user, steered } = run;
   if (steered.length === 0) return;
   const text = steered.join("\n\n");
-  batch.add({ type: "input.received", runId: batch.newId(), kind: "agent", agent, user, text, movedFrom: id });
+  batch.add({
+    type: "input.received",
+    runId: batch.newId(),
+    kind: "agent",
+    agent,
+    user,
+    text,
+    movedFrom: id,
+    ...bequest(run),
+  });
 }
 
 /** Ends the waits that are over: by a refusal, a signal or the time. Says whether any was. */
@@ -119,7 +132,10 @@ async function endOfWait(
     result,
     inDoubt: call.inDoubt ?? false,
   });
-  if (wait.for.kind !== "user" && wait.for.kind !== "timer" && wait.for.kind !== "client") {
+  if (wait.for.kind === "credential") {
+    const isThere = await (await batch.ledger()).hasCredential(bearerOf(run), wait.for.name, batch.now, about);
+    if (isThere) return [{ type: "call.consented", ...about }];
+  } else if (wait.for.kind !== "user" && wait.for.kind !== "timer" && wait.for.kind !== "client") {
     const outcome = await (await batch.ledger()).takeSignal(topicOf(wait.for, call.id), run.user, about);
     if (outcome && wait.for.kind !== "consent") return [endCall(rules, run, call, outcome)];
     if (outcome) return [outcome.status === "ok" ? { type: "call.consented", ...about } : failed(outcome.result)];

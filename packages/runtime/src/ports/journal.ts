@@ -34,6 +34,8 @@ export type Driving =
   | { type: "release" }
   /** Leaves the session with no driver, and with a job that will find it one. */
   | { type: "enqueue" }
+  /** The same, for a tenant with no room. The job comes early if room is made, and is first if `since` is earliest. */
+  | { type: "park"; since: number }
   /** Has the driver read the journal soon, even if it misses the notice on the bus. */
   | { type: "nudge" };
 
@@ -48,6 +50,8 @@ export interface Write {
   /** The runs whose status these events changed, as they now stand. */
   runs: Run[];
   driving: Driving;
+  /** The tenant is under a cap, and may now have room for a session that is parked. */
+  unparks?: boolean;
   /** The state after these events, as JSON, when it is time to store it again. */
   snapshot?: string;
   /** Replaces the receipt's `result`, where that depended on what the write found. */

@@ -25,6 +25,8 @@ export interface Past {
   relive(sessionId: string): AsyncIterable<[JournalEvent, State]>;
   /** Refuses a version that the tenant does not have, and a document that is not valid. A document's version is 0. */
   config(choice: ConfigChoice): Promise<Config>;
+  /** The tenant's variables, had this been its config. */
+  vars(config: Config): JsonObject;
   /** The present overrides. */
   flags: ReadonlyMap<string, Flag>;
   /** As they are now. With no `roles`, they follow a config's defaults. */
@@ -38,6 +40,8 @@ export interface Stage extends Pick<Ports, "models" | "operatorEndpoint" | "heal
   /** The tenant as if this were its config. Its transactions are read-only. */
   tenant: TenantAccess;
   guidance: Ports["sources"]["guidance"];
+  /** Runs `work`, and counts what it cost toward the operator's caps. Refuses if one of those is spent. */
+  metered<Result>(work: () => Promise<Result>): Promise<Result>;
   /** A way to run the tool, if it is one that is marked as `contained`. */
   contained(tool: Pick<Tool, "type" | "name">): ((call: Omit<ToolCall, "http">) => Promise<ToolOutcome>) | undefined;
 }

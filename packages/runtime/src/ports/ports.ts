@@ -2,6 +2,7 @@ import type { Health } from "../health.ts";
 import type { Inquiry, Listing, ToolCall, ToolOutcome } from "../tool.ts";
 import type { Bus } from "./bus.ts";
 import type { Clock } from "./clock.ts";
+import type { Credentials } from "./credentials.ts";
 import type { Journal, SessionRef } from "./journal.ts";
 import type { Logger } from "./log.ts";
 import type { Endpoint, Models } from "./models.ts";
@@ -17,6 +18,7 @@ export const OPERATOR_PROVIDER = "(operator)";
 export interface Ports {
   journal: Journal;
   rulebook: Rulebook;
+  credentials: Credentials;
   presence: Presence;
   bus: Bus;
   models: Models;

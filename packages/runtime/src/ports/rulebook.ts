@@ -11,7 +11,7 @@ export interface TenantRules extends Omit<Present, "session"> {
 
 export interface Rulebook {
   /** Throws what `load` would: `Gone` or `NotServed`. */
-  check(tenant: TenantRef): Promise<unknown>;
+  check(tenant: TenantRef): Promise<Pick<Present, "caps">>;
   /** Reflects every change that was committed before the call. */
   load(tenant: TenantRef, user: string, configVersion: number | undefined): Promise<TenantRules>;
 }

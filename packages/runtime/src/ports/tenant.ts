@@ -4,7 +4,9 @@ import type { Receipt, TenantRef } from "./journal.ts";
 /** A tenant's rules at one moment. */
 export interface TenantFacts extends TenantRef {
   suspended: boolean;
+  /** The config's, and over them the operator's. */
   vars: JsonObject;
+  /** Its own, and the operator's. */
   secrets: ReadonlyMap<string, string>;
   config: Config;
 }
@@ -22,6 +24,14 @@ export interface TenantAccess extends TenantFacts {
   open(sealed: string, place: string): string | undefined;
   /** The address of a `pageRoute` of this tenant. Nothing, if this process cannot know where it is reached. */
   pageUrl(path: string): string | undefined;
+}
+
+/** A table whose column `sealed` is made by `TenantAccess.seal`. A new key, or a move, seals each row afresh. */
+export interface SealedTable {
+  table: string;
+  place(row: Record<string, string>): string;
+  /** A condition in SQL, for rows that must not change just now. */
+  busy?: string;
 }
 
 /** A file on its way in or out. `name` is one line and no path, and `type` is only what its sender said. */

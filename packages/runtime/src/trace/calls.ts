@@ -49,8 +49,8 @@ export function changeOf(call: TraceCall, event: CallEvent, config: Config | und
     case "call.failed":
       return { failures: [...call.failures, event.result] };
     case "call.finished": {
-      const { status, result, problem: failedCheck, reconciled, costUsd } = event;
-      const ended = { status, result, failedCheck, reconciled, costUsd, retrieved: retrievedIn(result) };
+      const { status, result, problem: failedCheck, reconciled, costUsd, whole, saved } = event;
+      const ended = { status, result, whole, saved, failedCheck, reconciled, costUsd, retrieved: retrievedIn(result) };
       return { ...ended, tool: event.tool, ms: lasted(call, event.at) };
     }
     case "call.refused": {

@@ -31,6 +31,8 @@ function newsIn(event: Event): string | undefined {
       return `The user was told: ${event.text}`;
     case "run.routed":
       return `Routed to ${event.tier} by ${event.by}: ${event.why}`;
+    case "credentials.given":
+      return `Given credentials: ${event.names.join(", ")}`;
     case "run.handedOff":
       return `Handed off to ${event.agent}.`;
     case "attachment.read":

@@ -12,6 +12,7 @@ const FIXED: Record<string, string> = {
   lookup: "The facts that its conditions need could not be read.",
   error: "Its check failed, which denies.",
   flow: "It is a flow's own wait.",
+  onStart: "It is one of the agent's onStart reads.",
   "approval.rejected": "Its approval was rejected.",
   "approval.expired": "Nobody decided its approval in time.",
 };

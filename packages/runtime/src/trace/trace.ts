@@ -27,7 +27,12 @@ export function familyOf(runId: string, events: Iterable<Event>): Map<string, Ev
 type Pinned = { config?: Config; supersededAt?: number };
 
 /** A view of the journal and nothing else. `events` start at the run's input. */
-export function traceOf(sessionId: string, runId: string, events: Event[], pinned: Pinned): Trace {
+export function traceOf(
+  sessionId: string,
+  runId: string,
+  events: Event[],
+  pinned: Pinned,
+): Omit<Trace, "externalId" | "metadata"> {
   const [own, ...children] = [...familyOf(runId, events).values()].map((each) => runTrace(sessionId, each, pinned));
   return { ...(own as RunTrace), children };
 }
@@ -58,6 +63,8 @@ function runTrace(sessionId: string, [first, ...events]: Event[], pinned: Pinned
     parent: run.parent && { runId: run.parent.runId, callId: run.parent.callId },
     undoes: run.undo?.parent,
     input: run.input,
+    context: run.context,
+    clientContext: run.clientContext,
     configVersion: run.start?.configVersion ?? null,
     roles: run.start?.roles ?? [],
     tools: { offered, withheld: Object.fromEntries(withheld.filter(([name]) => !offered.includes(name))) },

@@ -31,7 +31,7 @@ export class Process {
       presence: this.#presence,
       bus: cluster.busOf(this),
       rulebook: {
-        check: () => this.#serve(),
+        check: () => this.#serve().then(() => ({})),
         load: async (_tenant, user) => {
           await this.#serve();
           const rules = tenant.rulesFor(user);

@@ -3,6 +3,7 @@ import type {
   ApprovalStatus,
   Author,
   CallStatus,
+  Caps,
   Flag,
   Json,
   JsonObject,
@@ -45,6 +46,12 @@ const receiptColumns = () => ({
   result: text("result").notNull(),
 });
 
+const secretColumns = () => ({
+  name: text("name").primaryKey(),
+  sealed: text("sealed").notNull(),
+  updatedAt: time("updated_at").notNull().defaultNow(),
+});
+
 const control = pgSchema("arreio");
 
 export const tenants = control.table("tenants", {
@@ -52,11 +59,24 @@ export const tenants = control.table("tenants", {
   uid: text("uid").notNull(),
   vars: json("vars").$type<JsonObject>().notNull(),
   suspended: boolean("suspended").notNull().default(false),
+  caps: json("caps").$type<Caps>().notNull().default({}),
+  base: text("base"),
+  baseVersion: integer("base_version"),
   revision: integer("revision").notNull().default(0),
   schemaVersion: integer("schema_version").notNull().default(0),
   migrationError: text("migration_error"),
   createdAt: createdAt(),
 });
+
+export const bases = control.table("bases", {
+  name: text("name").notNull(),
+  version: integer("version").notNull(),
+  document: json("document").$type<JsonObject>().notNull(),
+  createdAt: createdAt(),
+});
+export type Base = Omit<typeof bases.$inferSelect, "createdAt">;
+
+export const operatorSecrets = control.table("secrets", secretColumns());
 
 export const controlReceipts = control.table("receipts", receiptColumns());
 
@@ -82,15 +102,12 @@ export const users = pgTable("users", {
 export const configs = pgTable("configs", {
   version: integer("version").primaryKey(),
   document: json("document").$type<JsonObject>().notNull(),
+  extension: json("extension").$type<{ own: JsonObject; base: Base }>(),
   createdBy: text("created_by").notNull(),
   createdAt: createdAt(),
 });
 
-export const secrets = pgTable("secrets", {
-  name: text("name").primaryKey(),
-  sealed: text("sealed").notNull(),
-  updatedAt: time("updated_at").notNull().defaultNow(),
-});
+export const secrets = pgTable("secrets", secretColumns());
 
 export const flags = pgTable("flags", {
   name: text("name").primaryKey(),

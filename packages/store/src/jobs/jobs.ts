@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { type Logger, MAX_TASK_MS, type Task, type TenantRef, type WakeUp } from "@arreio/runtime";
+import { type Logger, MAX_TASK_MS, type SessionRef, type Task, type TenantRef, type WakeUp } from "@arreio/runtime";
 import { PgBoss } from "pg-boss";
 import type { Database, Transaction } from "../database/database.ts";
 import { type Handler, Pump, type Slots } from "./pump.ts";
@@ -38,6 +38,25 @@ const QUEUE_OPTIONS = {
 const TASK_OPTIONS = { ...QUEUE_OPTIONS, expireInSeconds: MAX_TASK_MS / 1000 };
 const SUPERVISE_SECONDS = 2;
 const UUID_DIGITS = 32;
+
+/** A parked session looks for room by itself after half as long again as it has waited, within these bounds. */
+const MIN_PARKED_MS = 1_000;
+const MAX_PARKED_MS = 60_000;
+
+const OF_TENANT = "split_part(group_id, '/', 1) = $1";
+const UNPARK = `
+  update ${SCHEMA}.job set start_after = now() where name = 'wake' and id = (
+    select id from ${SCHEMA}.job where name = 'wake' and group_id = $1 and state = 'created' and start_after > now()
+    order by data -> 'since' limit 1 for update skip locked)`;
+/** The tenant's uid, which a move changes, is left as a mark. */
+const UID = "(uid)";
+const CARRIED = `
+  select name as queue, replace(data::text, $1, '${UID}') as data, replace(group_id, $1, '${UID}') as "group",
+    (extract(epoch from start_after) * 1000)::float8 as due
+  from ${SCHEMA}.job where ${OF_TENANT} and state <= 'active'`;
+
+/** A job on its way to another installation. */
+export type CarriedJob = { queue: string; data: string; group: string; due: number };
 
 /** Durable wake-ups and tasks, on pg-boss. A job holds ids and nothing else. */
 export class Jobs {
@@ -95,8 +114,36 @@ export class Jobs {
     return this.#send(tx, "task", jobs);
   }
 
+  /** Leaves a wake-up for a session whose tenant has no room. `unpark` only speeds it up. */
+  park(tx: Transaction, { tenant: { id, uid }, ...session }: SessionRef, since: number): Promise<void> {
+    const now = Date.now();
+    const startAfter = new Date(now + Math.min(MAX_PARKED_MS, Math.max(MIN_PARKED_MS, (now - since) / 2)));
+    const data = { session: { tenant: { id, uid }, id: session.id }, since };
+    return this.#send(tx, "wake", [{ data, startAfter, group: { id: uid } }]);
+  }
+
+  /** Lets out the job of the session that has been parked longest. */
+  unpark({ connection }: Transaction, tenant: TenantRef): void {
+    connection.query(`with out as (${UNPARK} returning 1) select pg_notify('${CHANNEL}', 'wake') from out`, [
+      tenant.uid,
+    ]);
+  }
+
+  readAll({ connection }: Transaction, tenant: TenantRef): Promise<CarriedJob[]> {
+    return connection.query(CARRIED, [tenant.uid]) as Promise<CarriedJob[]>;
+  }
+
+  async restore(tx: Transaction, { uid }: TenantRef, jobs: CarriedJob[]): Promise<void> {
+    const restored = ({ data, group, due }: CarriedJob) => ({
+      data: JSON.parse(data.replace(UID, uid)),
+      startAfter: new Date(due),
+      group: { id: group.replace(UID, uid) },
+    });
+    for (const queue of QUEUES) await this.#send(tx, queue, jobs.filter((job) => job.queue === queue).map(restored));
+  }
+
   async removeAll({ connection }: Transaction, tenant: TenantRef): Promise<void> {
-    await connection.query(`delete from ${SCHEMA}.job where split_part(group_id, '/', 1) = $1`, [tenant.uid]);
+    await connection.query(`delete from ${SCHEMA}.job where ${OF_TENANT}`, [tenant.uid]);
   }
 
   async work<Data>(queue: Queue, slots: Slots, handle: Handler<Data>): Promise<void> {

@@ -22,8 +22,9 @@ import type { Jobs } from "../jobs/jobs.ts";
 import { type Subscription, tasksFor } from "../jobs/subscriptions.ts";
 import { append } from "./append.ts";
 import { fromRows } from "./event-rows.ts";
-import { findWaiter, keepSignal, PostgresLedger } from "./ledger.ts";
+import { PostgresLedger } from "./ledger.ts";
 import { readSnapshot, storeSnapshot } from "./snapshots.ts";
+import { findWaiter, keepSignal } from "./waiters.ts";
 
 /** The tenant's subscriptions come along, which spares most writes a second trip. */
 const LOCK = `
@@ -84,7 +85,7 @@ export class PostgresJournal implements Journal {
         unseen,
         driver: head.driver,
         channel: head.channel ?? undefined,
-        ledger: new PostgresLedger(tx.connection, session.id),
+        ledger: new PostgresLedger(tx, session),
       });
       await this.#rollUp(tx, session.id, write, head);
       append(tx.connection, session.id, write);
@@ -134,14 +135,19 @@ export class PostgresJournal implements Journal {
     for (const rollup of this.#rollups) await rollup({ query }, { moments, watchers, lastStep });
   }
 
-  async #leaveWakeUps(tx: Transaction, session: SessionRef, { driving, events, policyTimer }: Write, head: Locked) {
+  async #leaveWakeUps(
+    tx: Transaction,
+    session: SessionRef,
+    { driving, events, policyTimer, unparks }: Write,
+    head: Locked,
+  ) {
     const { driver: before, channel, subscriptions } = head;
     const timers: WakeUp[] = events.flatMap((event) =>
       event.type === "run.waiting" && event.until !== undefined ? { session, due: event.until } : [],
     );
     if (policyTimer) timers.push({ session, ...policyTimer });
     const tasks = tasksFor(subscriptions ?? [], channel, session.id, events);
-    if (driving.type === "unchanged" && timers.length === 0 && tasks.length === 0) return;
+    if (driving.type === "unchanged" && !unparks && timers.length === 0 && tasks.length === 0) return;
     tx.leave();
     await this.#jobs.addTasks(tx, session.tenant, tasks);
     await this.#jobs.wake(tx, timers, "timer");
@@ -150,6 +156,8 @@ export class PostgresJournal implements Journal {
     else if (driving.type === "nudge") tx.connection.query(NUDGE, [id]);
     else if (before !== null && driving.type !== "unchanged") tx.connection.query(DROP_LEASE, [id]);
     if (driving.type === "enqueue") await this.#jobs.wake(tx, [{ session }]);
+    if (driving.type === "park") await this.#jobs.park(tx, session, driving.since);
+    if (unparks) this.#jobs.unpark(tx, tenant);
   }
 }
 

@@ -1,34 +1,36 @@
 import type { CallStatus, Spending } from "@arreio/core";
-import type { Ledger, SentEffect, Signal, Waiter } from "@arreio/runtime";
+import {
+  type Bearer,
+  type Ledger,
+  type SealedCredential,
+  type SentEffect,
+  type SessionRef,
+  type Signal,
+  topicOfCredential,
+  type Waiter,
+} from "@arreio/runtime";
 import type { Connection } from "../database/backend.ts";
+import type { Transaction } from "../database/database.ts";
+import { keepCredential, readCredentials } from "./credentials.ts";
 import { charge, readSpending } from "./spending.ts";
+import { ADD_WAITER, LOCK_TOPIC, TAKE_SIGNAL } from "./waiters.ts";
 
-/** How long a signal that came early is kept for its waiter. */
-const SIGNAL_LIFETIME = "interval '30 days'";
-
-/** A signal and a waiter that arrive together take turns here, so that the second always finds the first. */
-const LOCK_TOPIC = "select pg_advisory_xact_lock(hashtextextended(current_user || $1, 0))";
-
-const TAKE_SIGNAL = `
-  delete from signals where id = (
-    select min(id) from signals
-    where topic = $1 and (user_id is null or user_id = $2) and created_at > now() - ${SIGNAL_LIFETIME})
-  returning outcome`;
-const ADD_WAITER =
-  "insert into waiters (call_id, topic, user_id, session_id, run_id) values ($1, $2, $3, $4, $5) on conflict do nothing";
-const FIND_WAITER = `
-  select session_id as "sessionId", run_id as "runId", call_id as "callId" from waiters
-  where topic = $1 and user_id = coalesce($2, user_id) and call_id <> all($3) order by since limit 1`;
+const LOCK_ROOM = "select pg_advisory_xact_lock(hashtextextended('room:' || $1, 0))";
+const DRIVEN = "select from arreio.leases where tenant_uid = $1 limit $2";
 const ADD_EFFECT = "insert into effects (call_id, tool, at, business_key, approver) values ($1, $2, $3, $4, $5)";
 
 /** The ledger, as one session's write sees it. */
 export class PostgresLedger implements Ledger {
+  readonly #tx: Transaction;
   readonly #connection: Connection;
+  readonly #tenant: SessionRef["tenant"];
   readonly #sessionId: string;
 
-  constructor(connection: Connection, sessionId: string) {
-    this.#connection = connection;
-    this.#sessionId = sessionId;
+  constructor(tx: Transaction, { tenant, id }: SessionRef) {
+    this.#tx = tx;
+    this.#connection = tx.connection;
+    this.#tenant = tenant;
+    this.#sessionId = id;
   }
 
   inDoubt(user: string, tool: string): Promise<boolean> {
@@ -70,6 +72,35 @@ export class PostgresLedger implements Ledger {
     return signal?.outcome;
   }
 
+  keepCredentials(bearer: Bearer, credentials: SealedCredential[]): void {
+    for (const credential of credentials)
+      keepCredential(this.#connection, { ...bearer, sessionId: this.#sessionId }, credential);
+  }
+
+  dropCredentials(except: string[]): void {
+    this.#connection.query("delete from credentials where session_id = $1 and run_id <> all($2)", [
+      this.#sessionId,
+      except,
+    ]);
+  }
+
+  async hasCredential(bearer: Bearer, name: string, now: number, waiter: Omit<Waiter, "sessionId">): Promise<boolean> {
+    const topic = topicOfCredential(bearer.user, name);
+    this.#connection.query(LOCK_TOPIC, [topic]);
+    if ((await readCredentials(this.#connection, bearer, [name], now)).length > 0) return true;
+    this.#connection.query(ADD_WAITER, [waiter.callId, topic, bearer.user, this.#sessionId, waiter.runId]);
+    return false;
+  }
+
+  async hasRoom(cap: number): Promise<boolean> {
+    const { uid } = this.#tenant;
+    this.#tx.leave();
+    this.#connection.query(LOCK_ROOM, [uid]);
+    const driven = this.#connection.query(DRIVEN, [uid, cap]);
+    this.#tx.enter(this.#tenant);
+    return (await driven).length < cap;
+  }
+
   spending(user: string, day: string, tenantWide: boolean): Promise<Spending> {
     return readSpending(this.#connection, user, day, tenantWide);
   }
@@ -94,25 +125,4 @@ export class PostgresLedger implements Ledger {
   async #any(text: string, params: unknown[]): Promise<boolean> {
     return (await this.#connection.query(`${text} limit 1`, params)).length > 0;
   }
-}
-
-/** Holds the topic's lock until the transaction ends, so that no waiter can slip in before `keepSignal` commits. */
-export async function findWaiter(
-  connection: Connection,
-  { topic, user }: Signal,
-  except: string[],
-): Promise<Waiter | undefined> {
-  connection.query(LOCK_TOPIC, [topic]);
-  return (await connection.query(FIND_WAITER, [topic, user ?? null, except]))[0] as Waiter | undefined;
-}
-
-export function keepSignal(connection: Connection, { topic, user, outcome }: Signal): void {
-  connection.query("insert into signals (topic, user_id, outcome) values ($1, $2, $3)", [
-    topic,
-    user ?? null,
-    JSON.stringify(outcome),
-  ]);
-  connection.query(
-    `delete from signals where id in (select id from signals where created_at < now() - ${SIGNAL_LIFETIME} for update skip locked)`,
-  );
 }

@@ -7,9 +7,9 @@ import { matching } from "./sessions.ts";
 
 /** For `runs` joined with `sessions`. */
 export function matchingRuns(filter: RunFilter): SQL | undefined {
-  const { user, agent, tool, status, stopReason, minCostUsd, maxCostUsd, since, until } = filter;
+  const { user, agent, metadata, tool, status, stopReason, minCostUsd, maxCostUsd, since, until } = filter;
   return and(
-    matching({ user, agent }),
+    matching({ user, agent, metadata }),
     status && eq(runs.status, status),
     stopReason && eq(runs.stopReason, stopReason),
     tool === undefined ? undefined : arrayContains(runs.tools, [tool]),

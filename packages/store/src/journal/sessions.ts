@@ -1,6 +1,6 @@
 import type { Event, JsonObject, SessionStatus } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type Receipt, type TenantRef } from "@arreio/runtime";
-import { and, desc, eq, inArray, lt, or } from "drizzle-orm";
+import { and, desc, eq, inArray, lt, or, type SQL, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Database, Transaction } from "../database/database.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
@@ -35,6 +35,8 @@ export interface SessionFilter {
   user?: string;
   agent?: string;
   externalId?: string;
+  /** A number or a boolean is matched by its text. */
+  metadata?: Record<string, string>;
   sessionStatus?: SessionStatus;
   /** Only those that were opened with one of these agents, or have been handed to one. */
   agents?: string[];
@@ -157,14 +159,27 @@ async function whatWasDone({ orm }: Transaction, sessionId: string) {
   };
 }
 
-export function matching({ user, agent, externalId, sessionStatus, agents }: SessionFilter) {
+export function matching({ user, agent, externalId, metadata = {}, sessionStatus, agents }: SessionFilter) {
   return and(
+    ...Object.entries(metadata).map(([key, value]) => hasMetadata(key, value)),
     sessionStatus && eq(sessions.status, sessionStatus),
     agents && or(inArray(sessions.agent, agents), inArray(sessions.activeAgent, agents)),
     user === undefined ? undefined : eq(sessions.user, user),
     agent === undefined ? undefined : eq(sessions.agent, agent),
     externalId === undefined ? undefined : eq(sessions.externalId, JSON.stringify(externalId)),
   );
+}
+
+/** Word for word as the index on metadata has it. */
+function searchable(json: SQL): SQL {
+  return sql`regexp_replace(${json}::text, '\\\\u(0000|d[89a-f][0-9a-f]{2})', '\\\\ufffd', 'g')::jsonb`;
+}
+
+function hasMetadata(key: string, text: string): SQL | undefined {
+  const values = [text, ...[true, false, Number(text)].filter((value) => JSON.stringify(value) === text)];
+  const has = (value: unknown) =>
+    sql`${searchable(sql`metadata`)} @> ${searchable(sql`${JSON.stringify({ [key]: value })}`)}`;
+  return and(sql`metadata::text <> '{}'`, or(...values.map(has)));
 }
 
 function decode(row: SessionRow): SessionRow {

@@ -7,9 +7,11 @@ import { eraseMentions } from "./mentions.ts";
 /** Only tokens that carry `epoch`, or that an identity provider issued after `at`, are valid. */
 export type Revocation = { epoch: string; at: number };
 
-const REVOCATION = "select epoch, (extract(epoch from at) * 1000)::float8 as at from revocations where subject = $1";
+const REVOCATION = `
+  select epoch, (extract(epoch from at) * 1000)::float8 as at from revocations where subject = any($1) order by 2 desc limit 1`;
 const REVOKE = `
-  insert into revocations (subject, epoch) values ($1, $2) on conflict (subject) do update set epoch = $2, at = now()`;
+  insert into revocations (subject, epoch) select unnest($1::text[]), $2
+  on conflict (subject) do update set epoch = $2, at = now()`;
 
 /** In order. What hangs on a session or a user goes with it, by its foreign key. */
 const DELETIONS = {
@@ -30,15 +32,15 @@ export class Erasure {
     this.#changes = changes;
   }
 
-  async revocation(tenant: TenantRef, subject: string): Promise<Revocation | undefined> {
-    const [row] = await this.#changes.make(tenant, (tx) => tx.query<Revocation>(REVOCATION, [subject]));
+  async revocation(tenant: TenantRef, subjects: string[]): Promise<Revocation | undefined> {
+    const [row] = await this.#changes.make(tenant, (tx) => tx.query<Revocation>(REVOCATION, [subjects]));
     return row;
   }
 
-  /** Ends every token of the user behind `subject`. `also` commits with that. */
-  revokeTokens(tenant: TenantRef, subject: string, also: (tx: TenantTransaction) => void): Promise<void> {
+  /** Ends every token of the user behind `subjects`. `also` commits with that. */
+  revokeTokens(tenant: TenantRef, subjects: string[], also: (tx: TenantTransaction) => void): Promise<void> {
     const revoke = async (tx: TenantTransaction) => {
-      await tx.query(REVOKE, [subject, v4()]);
+      await tx.query(REVOKE, [subjects, v4()]);
       tx.outdate();
       also(tx);
     };
@@ -48,7 +50,7 @@ export class Erasure {
   /** One transaction, so that a user is erased whole or not at all. Nothing, if there is no such user. */
   erase(
     tenant: TenantRef,
-    { user, subject, actor }: { user: string; subject: string; actor: string },
+    { user, subjects, actor }: { user: string; subjects: string[]; actor: string },
     holders: PersonalData[],
   ): Promise<ErasureReceipt | undefined> {
     return this.#changes.make(
@@ -74,7 +76,7 @@ export class Erasure {
         // Ahead of the mentions, since admins may erase themselves.
         tx.audit(actor, "user.erase", receipt.id, { erased: receipt.erased, kept: receipt.kept });
         await eraseMentions(raw, user, `erased:${receipt.id}`);
-        await tx.query(REVOKE, [subject, v4()]);
+        await tx.query(REVOKE, [subjects, v4()]);
         tx.outdate();
         return receipt;
       },

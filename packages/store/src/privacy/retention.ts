@@ -1,12 +1,16 @@
 import { MAX_TOKEN_TTL } from "@arreio/contract";
 import { durationMs } from "@arreio/core";
 import type { Cutoffs, PersonalData, TenantRef, TenantTransaction } from "@arreio/runtime";
+import { EVALS_ACCOUNT } from "../journal/spending.ts";
 import type { Changes } from "../tenancy/changes.ts";
 
 /** For each kind of thing, in one transaction. */
 const BATCH = 200;
 /** A client may repeat a request for this long, however short the retention. */
 const MIN_RECEIPT_AGE_MS = durationMs("24h");
+
+/** Budgets go by the calendar month. */
+const OLD_SPENDING = `account <> '${EVALS_ACCOUNT}' and day < least($1::timestamptz, now() - interval '32 days')::date`;
 
 /** A session is as old as its last event. One that is being written to is passed over. */
 const IDLE_SESSIONS = `
@@ -37,8 +41,8 @@ export function expire(
       sessions ? await expireSessions(tx, sessions) : 0,
       await remove("signals", "created_at < $1", sessions),
       await remove("receipts", "created_at < $1", receipts),
-      // Budgets go by the calendar month.
-      await remove("spending", "day < least($1::timestamptz, now() - interval '32 days')::date", sessions),
+      await remove("spending", OLD_SPENDING, sessions),
+      await remove("credentials", "expires_at < $1", ago(0)),
       await remove("proposals", "decided_at < $1", sessions),
       await remove("audit", "at < $1", audit),
       await remove("effects", "at < $1", effects),

@@ -2,10 +2,11 @@ import { canonicalJson, type Flag, type JsonObject } from "@arreio/core";
 import type { Receipt, TenantRef, TenantTransaction } from "@arreio/runtime";
 import { and, desc, eq, isNull, sql } from "drizzle-orm";
 import type { Transaction } from "../database/database.ts";
-import { configs, flags, keys, secrets, users } from "../database/tables.ts";
+import { configs, flags, keys, secrets, tenants, users } from "../database/tables.ts";
 import type { SectionTask } from "../jobs/jobs.ts";
 import { replaceSubscriptions, type Subscription, unsubscribe } from "../jobs/subscriptions.ts";
 import type { Changes } from "./changes.ts";
+import type { ConfigRow } from "./records.ts";
 import { readUsers, replaceIdentities, type UserChange, type UserRow } from "./users.ts";
 
 /** `If-Match` named a version that is not the present one. */
@@ -16,6 +17,8 @@ export interface ConfigEffects {
   tasks: SectionTask[];
   subscriptions: Subscription[];
 }
+
+export type Revision = Pick<ConfigRow, "document" | "extension"> & ConfigEffects;
 
 const NEWER_CLAIM = "select from users where id = $1 and roles_claimed_at > $2";
 const CLAIM_ROLES = `
@@ -60,24 +63,39 @@ export class Admin {
     });
   }
 
-  /** Returns the version that holds the document: the present one if nothing changed. */
-  putConfig(
-    document: JsonObject,
-    effectsAfter: (before: JsonObject) => ConfigEffects,
-    ifMatch?: (version: number) => boolean,
-  ): Promise<number> {
-    return this.#change(async ({ orm, connection }, audited, change) => {
+  /** Takes the place of every admin key. */
+  reissueKey(key: { id: string; hash: string }, receipt?: Receipt): Promise<void> {
+    return this.#change(async ({ orm }, audited) => {
+      const live = and(eq(keys.kind, "admin"), isNull(keys.revokedAt));
+      const revoked = await orm.update(keys).set({ revokedAt: sql`now()` }).where(live).returning();
+      for (const { id } of revoked) audited("key.revoke", id);
+      await orm.insert(keys).values({ ...key, kind: "admin" });
+      audited("key.create", key.id, { kind: "admin" });
+    }, receipt);
+  }
+
+  /**
+   * `revise` is shown the present config under the tenant's lock, so that no change is lost. It must not wait for
+   * anything. Returns the version that holds its document: the present one if nothing changed.
+   */
+  putConfig(revise: (present: ConfigRow | undefined) => Revision): Promise<number> {
+    return this.#change(async (tx, audited, change) => {
+      const { orm, connection } = tx;
       const [present] = await orm.select().from(configs).orderBy(desc(configs.version)).limit(1);
-      if (ifMatch && !ifMatch(present?.version ?? 0)) throw new VersionMismatch();
-      const unchanged = present && JSON.stringify(present.document) === JSON.stringify(document);
+      const { document, extension, tasks, subscriptions } = revise(present);
+      const unchanged =
+        present && JSON.stringify([present.document, present.extension]) === JSON.stringify([document, extension]);
       const version = unchanged ? present.version : (present?.version ?? 0) + 1;
       if (!unchanged) {
-        await orm.insert(configs).values({ version, document, createdBy: this.#actor });
-        audited("config.put", `${version}`);
+        const on = { base: extension?.base.name ?? null, baseVersion: extension?.base.version ?? null };
+        await orm.insert(configs).values({ version, document, extension, createdBy: this.#actor });
+        tx.leave();
+        await orm.update(tenants).set(on).where(eq(tenants.uid, this.#tenant.uid));
+        tx.enter(this.#tenant);
+        audited("config.put", `${version}`, extension ? on : {});
       }
 
       // Also for an unchanged document, which so restores the subscriptions that were ended.
-      const { tasks, subscriptions } = effectsAfter(present?.document ?? {});
       replaceSubscriptions(connection, subscriptions, version);
       for (const { section, ...task } of tasks) change.addTask(section, task);
       return version;

@@ -12,7 +12,7 @@ import type { Database, Transaction } from "../database/database.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
 import { audit, proposals, tenants, users } from "../database/tables.ts";
 import type { Jobs, SectionTask } from "../jobs/jobs.ts";
-import { findWaiter, keepSignal } from "../journal/ledger.ts";
+import { findWaiter, keepSignal } from "../journal/waiters.ts";
 
 /** Transactions in one tenant, which may also outdate its caches and leave it tasks. */
 export class Changes {

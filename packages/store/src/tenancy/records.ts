@@ -1,7 +1,9 @@
+import type { Spending } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type TenantRef } from "@arreio/runtime";
 import { and, desc, eq, gt, isNull, lt } from "drizzle-orm";
 import type { Database, Orm } from "../database/database.ts";
 import { audit, configs, effects, flags, keys, secrets, users } from "../database/tables.ts";
+import { readSpending, sumEvals } from "../journal/spending.ts";
 import { readUsers, type UserRow } from "./users.ts";
 
 export type KeyRow = typeof keys.$inferSelect;
@@ -62,7 +64,7 @@ export class Records {
   }
 
   /** Newest first. */
-  async configVersions(page: PageRequest): Promise<Page<Omit<ConfigRow, "document">>> {
+  async configVersions(page: PageRequest): Promise<Page<Omit<ConfigRow, "document" | "extension">>> {
     const { version, createdAt, createdBy } = configs;
     const after = page.after === undefined ? undefined : lt(version, Number(page.after));
     const rows = await this.#read((orm) =>
@@ -111,6 +113,16 @@ export class Records {
   spending(user: string): Promise<{ day: string; usd: number }[]> {
     const text = "select day::text, usd from spending where account = 'user:' || $1 order by day";
     return this.#db.inTenant(this.#tenant, ({ connection }) => connection.query(text, [user]) as Promise<never[]>);
+  }
+
+  /** What evals cost from the day `since`, and before the day `until`. */
+  async evalSpending(since = "-infinity", until = "infinity"): Promise<number> {
+    return this.#db.inTenant(this.#tenant, ({ connection }) => sumEvals(connection, since, until));
+  }
+
+  /** On a day and in its month. */
+  tenantSpending(day: string): Promise<Spending> {
+    return this.#db.inTenant(this.#tenant, ({ connection }) => readSpending(connection, "", day, true));
   }
 
   #read<Result>(work: (orm: Orm) => Promise<Result>): Promise<Result> {

@@ -1,20 +1,19 @@
 import { randomBytes } from "node:crypto";
-import type { JsonObject } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type Receipt, type TenantRef } from "@arreio/runtime";
-import { eq, gt, sql } from "drizzle-orm";
-import { type Database, quote, roleOf } from "../database/database.ts";
+import { and, eq, gt, sql } from "drizzle-orm";
+import { type Database, quote, roleOf, type Transaction } from "../database/database.ts";
 import { claimReceipt } from "../database/receipts.ts";
 import { audit, controlReceipts, keys, tenants } from "../database/tables.ts";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Migrations } from "./migrations.ts";
 
 export type TenantRow = typeof tenants.$inferSelect;
+type NewTenant = Omit<typeof tenants.$inferInsert, "uid">;
 
 /** A tenant, or another schema, already has this id. */
 export class IdTaken extends Error {}
 
-const OPERATOR = "operator";
-const DUPLICATE_SCHEMA = "42P06";
+export const OPERATOR = "operator";
 
 /** The operator's list of tenants. Each has a schema, and a role that alone can use it. */
 export class Tenants {
@@ -29,32 +28,36 @@ export class Tenants {
   }
 
   /** One transaction, so that a tenant exists whole or not at all. */
-  async create(id: string, vars: JsonObject, adminKey: { id: string; hash: string }, receipt?: Receipt): Promise<void> {
-    const tenant = { id, uid: randomBytes(12).toString("hex") };
-    const role = roleOf(tenant);
-    await this.#db
-      .transaction(async (tx) => {
-        await claimReceipt(tx, receipt, controlReceipts);
-        const added = await tx.orm
-          .insert(tenants)
-          .values({ ...tenant, vars })
-          .onConflictDoNothing()
-          .returning();
-        if (added.length === 0) throw new IdTaken();
-        if (receipt) tx.connection.query("update arreio.receipts set tenant_id = $1 where key = $2", [id, receipt.key]);
-        await tx.connection.query(`
-          create role ${role} nologin;
-          grant ${role} to ${this.#migrations.gateway};
-          create schema ${quote(id)} authorization ${role}`);
-        while (await this.#migrations.applyNext(tx, tenant));
+  create(row: NewTenant, adminKey: { id: string; hash: string }, receipt?: Receipt): Promise<void> {
+    const { id } = row;
+    return this.#db.transaction(async (tx) => {
+      await claimReceipt(tx, receipt, controlReceipts);
+      const tenant = await this.add(tx, row);
+      if (receipt) tx.connection.query("update arreio.receipts set tenant_id = $1 where key = $2", [id, receipt.key]);
+      while (await this.#migrations.applyNext(tx, tenant));
 
-        tx.enter(tenant);
-        tx.send(tx.orm.insert(keys).values({ ...adminKey, kind: "admin" }));
-        tx.send(tx.orm.insert(audit).values({ actor: OPERATOR, action: "tenant.create", target: id, detail: {} }));
-      })
-      .catch((error) => {
-        throw error.code === DUPLICATE_SCHEMA ? new IdTaken() : error;
-      });
+      tx.enter(tenant);
+      tx.send(tx.orm.insert(keys).values({ ...adminKey, kind: "admin" }));
+      tx.send(tx.orm.insert(audit).values({ actor: OPERATOR, action: "tenant.create", target: id, detail: {} }));
+    });
+  }
+
+  /** Its row, its role and its schema, which is still empty. */
+  async add({ connection, orm }: Transaction, row: NewTenant): Promise<TenantRef> {
+    const tenant = { id: row.id, uid: randomBytes(12).toString("hex") };
+    const added = await orm
+      .insert(tenants)
+      .values({ ...row, ...tenant })
+      .onConflictDoNothing()
+      .returning();
+    const schemas = await connection.query("select from pg_namespace where nspname = $1", [row.id]);
+    if (added.length === 0 || schemas.length > 0) throw new IdTaken();
+    const role = roleOf(tenant);
+    await connection.query(`
+      create role ${role} nologin;
+      grant ${role} to ${this.#migrations.gateway};
+      create schema ${quote(row.id)} authorization ${role}`);
+    return tenant;
   }
 
   async find(id: string): Promise<TenantRow | undefined> {
@@ -69,20 +72,20 @@ export class Tenants {
     return row?.[0];
   }
 
-  async list(page: PageRequest): Promise<Page<TenantRow>> {
+  async list(page: PageRequest, base?: string): Promise<Page<TenantRow>> {
     const after = page.after === undefined ? undefined : gt(tenants.id, page.after);
     const rows = await this.#db.control((orm) =>
       orm
         .select()
         .from(tenants)
-        .where(after)
+        .where(and(after, base === undefined ? undefined : eq(tenants.base, base)))
         .orderBy(tenants.id)
         .limit(page.limit + 1),
     );
     return pageOf(rows, page, ({ id }) => id);
   }
 
-  update(id: string, change: { vars?: JsonObject; suspended?: boolean }): Promise<TenantRow | undefined> {
+  update(id: string, change: Partial<Pick<TenantRow, "vars" | "caps" | "suspended">>): Promise<TenantRow | undefined> {
     return this.#db.transaction(async (tx) => {
       const [row] = await tx.orm
         .update(tenants)
@@ -91,7 +94,12 @@ export class Tenants {
         .returning();
       if (!row) return undefined;
       tx.enter(row);
-      tx.send(tx.orm.insert(audit).values({ actor: OPERATOR, action: "tenant.update", target: id, detail: change }));
+      const { caps: limits, ...rest } = change;
+      tx.send(
+        tx.orm
+          .insert(audit)
+          .values({ actor: OPERATOR, action: "tenant.update", target: id, detail: { ...rest, limits } }),
+      );
       return row;
     });
   }

@@ -106,6 +106,7 @@ async function answered(
 
   const result: JsonObject = content === undefined ? { status } : { status, body: content };
   if (fault) result.note = `The response's body ${fault}.`;
+  if (status === 401) return { type: "error", result, unauthorized: true };
   if (MISSING_STATUSES.includes(status)) return { type: "error", result, missing: true };
   if (!RETRY_STATUSES.includes(status)) return { type: "error", result };
   return { type: "error", result, retry: { afterMs: retryAfterMs(response.headers) } };

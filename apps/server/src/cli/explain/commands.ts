@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError } from "commander";
-import { JSON_FLAG } from "../flags.ts";
+import type { Command } from "commander";
+import { addPair, BASE_FILE_FLAG, JSON_FLAG, parseCount, parseUsd } from "../flags.ts";
 import { parseTime } from "../times.ts";
 
 export function explainCommands(program: Command): void {
@@ -29,6 +29,7 @@ export function explainCommands(program: Command): void {
     .command("map")
     .description("list every action that a config can cause, with no server")
     .argument("<file>", "YAML or JSON")
+    .option(...BASE_FILE_FLAG)
     .option(...JSON_FLAG)
     .action(async (file, options) => (await import("./map.ts")).map(file, options));
 }
@@ -38,6 +39,7 @@ function withRunFilters(command: Command): Command {
   return command
     .option("--agent <name>", "only runs of sessions opened with this agent")
     .option("--user <id>", "only this user's")
+    .option("--metadata <key=value>", "only those of sessions with this metadata; may be repeated", addPair)
     .option("--tool <name>", "only those that asked for this tool")
     .option("--status <status>", "only those with this status, such as waiting")
     .option("--stop-reason <reason>", "only those that ended so, such as failed")
@@ -45,14 +47,4 @@ function withRunFilters(command: Command): Command {
     .option("--max-cost-usd <usd>", "only those that cost this or less", parseUsd)
     .option("--since <time>", "only from this day or time, or this long ago, such as 7d", parseTime)
     .option("--until <time>", "only before it", parseTime);
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Write it as a whole number, from 1.");
-  return Number(text);
-}
-
-function parseUsd(text: string): number {
-  if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError("Write it as an amount, such as 0.05.");
-  return Number(text);
 }

@@ -4,8 +4,8 @@ import { reportFindings } from "../config-file.ts";
 import { type Reporting, report } from "../output.ts";
 import { approvers, count, duration, joined, type Outline, print } from "./words.ts";
 
-export async function map(file: string, options: Reporting): Promise<void> {
-  const examined = await examine(file);
+export async function map(file: string, options: Reporting & { base?: string }): Promise<void> {
+  const examined = await examine(file, options.base);
   const found = examined.map?.();
   if (!found) reportFindings(file, examined, options);
   else if (options.json) report(options, found, []);

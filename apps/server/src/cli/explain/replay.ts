@@ -1,4 +1,4 @@
-import { ArreioError, type ConfigChoice, type NewReplay, type RunFilter } from "@arreio/client";
+import { type Arreio, ArreioError, type ConfigChoice, type NewReplay, type RunFilter } from "@arreio/client";
 import { InvalidConfig, type LocatedProblem, readDocument } from "../../config/document.ts";
 import { reportFindings } from "../config-file.ts";
 import { readConfigSource } from "../config-source.ts";
@@ -15,7 +15,9 @@ export async function replay(runId: string | undefined, options: Options): Promi
   if (runId !== undefined && Object.keys(filter).length > 0) throw new Error("Give a run or filters, and not both.");
   if (failOnChange && choice === undefined) throw new Error("--fail-on-change needs --config.");
   try {
-    const findings = await withConfig(choice, (config) => replayAll({ ...filter, runId, config }));
+    const findings = await withConfig(choice, (config) =>
+      replayAll(connect("the tenant's admin key"), { ...filter, runId, config }, progressBar()),
+    );
     if (json) report(options, findings, []);
     else print(summaryOf(findings, choice !== undefined));
     process.exitCode = findings.mismatches.length > 0 || (failOnChange && findings.changes.length > 0) ? 1 : 0;
@@ -38,21 +40,23 @@ async function withConfig(choice: string | undefined, use: (config?: ConfigChoic
   });
 }
 
-async function replayAll(request: NewReplay): Promise<Findings> {
-  const client = connect("the tenant's admin key");
+export async function replayAll(
+  client: Arreio,
+  request: NewReplay,
+  bar?: ReturnType<typeof progressBar>,
+): Promise<Findings> {
   const all: Findings = { sessions: 0, runs: 0, requests: 0, mismatches: [], calls: 0, changes: [] };
-  const bar = progressBar();
   try {
     for (let cursor: string | null | undefined; cursor !== null; ) {
       const page = await client.replay({ ...request, cursor });
       for (const key of ["sessions", "runs", "requests", "calls"] as const) all[key] += page[key];
       all.mismatches.push(...page.mismatches);
       all.changes.push(...page.changes);
-      bar.show(all.sessions, all.sessions + page.sessionsLeft);
+      bar?.show(all.sessions, all.sessions + page.sessionsLeft);
       cursor = page.nextCursor;
     }
     return all;
   } finally {
-    bar.end();
+    bar?.end();
   }
 }

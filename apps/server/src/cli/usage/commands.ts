@@ -10,6 +10,7 @@ export function usageCommands(program: Command): void {
     .option("--user <id>", "only this user")
     .option("--model <name>", "only this model, by its name at the provider")
     .option("--group-by <list>", "any of day, user, agent and model, with commas between them", "day")
+    .addOption(new Option("--tenants", "a row for each tenant, with the operator's key").conflicts(["user", "groupBy"]))
     .option("--json", "print JSON, with every figure")
     .addOption(new Option("--csv", "print CSV for a spreadsheet, with every figure").conflicts("json"))
     .addOption(

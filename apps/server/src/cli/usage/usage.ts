@@ -1,5 +1,6 @@
 import {
   MAX_PAGE_SIZE,
+  type TenantUsage,
   USAGE_DIMENSIONS,
   type UsageDimension,
   type UsageFigures,
@@ -10,7 +11,8 @@ import { connect } from "../connect.ts";
 import { type Reporting, report } from "../output.ts";
 import { table } from "../table.ts";
 
-type Options = Reporting & UsageFilter & { groupBy: string; csv?: boolean; decimal?: "point" | "comma" };
+type Options = Reporting &
+  UsageFilter & { groupBy: string; tenants?: boolean; csv?: boolean; decimal?: "point" | "comma" };
 
 const NOTHING = "-";
 const whole = (value: number | undefined) => value?.toLocaleString("en") ?? NOTHING;
@@ -30,12 +32,31 @@ const FIGURES: Record<string, (figures: UsageFigures) => string> = {
   "p99 ms": ({ latencyMs }) => whole(latencyMs?.p99),
   alerts: ({ securityEvents }) => whole(sum(securityEvents)),
 };
+const cells = (figures: UsageFigures) => Object.values(FIGURES).map((show) => show(figures));
 
-export async function printUsage({ json, csv, decimal, groupBy, ...filter }: Options): Promise<void> {
+export function printUsage({ tenants, ...options }: Options): Promise<void> {
+  return tenants ? printFleet(options) : printTenant(options);
+}
+
+async function printFleet({ json, csv, decimal, groupBy: _, ...filter }: Options): Promise<void> {
+  const { operator } = connect("the operator's key");
+  if (csv) return write(await operator.usageCsv({ ...filter, decimal }));
+  const data: TenantUsage[] = [];
+  for await (const row of operator.usage(filter)) data.push(row);
+  const rows = data.map((row) => [row.tenant, ...cells(row), row.evalCostUsd.toFixed(4)]);
+  report({ json }, { data, nextCursor: null }, []);
+  if (!json) console.log(table([["tenant", ...Object.keys(FIGURES), "evals USD"], ...rows], 1).join("\n"));
+}
+
+async function write(csv: Blob): Promise<void> {
+  process.stdout.write(Buffer.from(await csv.arrayBuffer()));
+}
+
+async function printTenant({ json, csv, decimal, groupBy, ...filter }: Options): Promise<void> {
   const { usage } = connect("an admin key");
   // The server refuses what is no dimension.
   const query = { ...filter, groupBy: groupBy.split(",").map((word) => word.trim()) as UsageDimension[] };
-  if (csv) return void process.stdout.write(Buffer.from(await (await usage.csv({ ...query, decimal })).arrayBuffer()));
+  if (csv) return write(await usage.csv({ ...query, decimal }));
 
   const pages = usage.report({ ...query, limit: MAX_PAGE_SIZE });
   const { totals } = await pages;
@@ -48,7 +69,6 @@ export async function printUsage({ json, csv, decimal, groupBy, ...filter }: Opt
 }
 
 function linesOf(dimensions: UsageDimension[], rows: UsageRow[], totals: UsageFigures): string[] {
-  const cells = (figures: UsageFigures) => Object.values(FIGURES).map((show) => show(figures));
   const labels = (row: UsageRow) =>
     dimensions.map((dimension) => row[dimension] ?? (dimension === "user" ? "(erased)" : "(none)"));
   const lines = [[...dimensions, ...Object.keys(FIGURES)], ...rows.map((row) => [...labels(row), ...cells(row)])];

@@ -14,7 +14,8 @@ import { v7 } from "uuid";
 import type { z } from "zod";
 import type { Services } from "../../services.ts";
 import { files } from "../../sources.ts";
-import type { Caller } from "../access.ts";
+import { sealCredentials } from "../../tenants/credentials.ts";
+import { type Caller, givenBy } from "../access.ts";
 import type { Once } from "../idempotency.ts";
 import { owned, ownedRun, runsAbove } from "../owned.ts";
 import { RateLimited } from "../rate.ts";
@@ -30,7 +31,7 @@ export async function sendMessage(
   services: Services,
   caller: Caller,
   sessionId: string,
-  { input: text, attachments: fileIds, tier, whenBusy, background }: z.output<typeof newRun>,
+  { input: text, attachments: fileIds, context, credentials, tier, whenBusy, background }: z.output<typeof newRun>,
   once: Once,
 ): Promise<Started> {
   const { store, runtime } = services;
@@ -48,8 +49,14 @@ export async function sendMessage(
     if (refusal) return refuse(services, caller, refusal, receipt);
     if (!caller.user) await store.admin(caller.tenant, caller.actor).note("session.speak", id);
     const input = { runId: v7(), agent, user, text, attachments, tier, whenBusy, traceparent: caller.traceparent };
-    return runtime.accept(session, input, { background, receipt });
+    const given = { ...givenBy(caller, context), credentials: sealCredentials(caller.tenant, credentials) };
+    return runtime.accept(session, { ...input, ...given }, { background, receipt });
   });
+}
+
+/** What a repeat must match. It may bring fresher credentials, and no hash of one is kept. */
+export function withoutCredentials(message: object): object {
+  return { ...message, credentials: undefined };
 }
 
 export async function undoRun(

@@ -27,9 +27,9 @@ export function capabilityRoutes(app: App, services: Services): void {
   }
 }
 
-function wholeTenant(caller: Caller): Caller["tenant"] {
+function asAdmin(caller: Caller): Caller {
   requireAccess(caller, "admin");
-  return caller.tenant;
+  return caller;
 }
 
 function serve(app: App, services: Services, route: Route): void {
@@ -62,8 +62,8 @@ function serve(app: App, services: Services, route: Route): void {
         once: onceFor(request, upload && (() => fingerprint(upload))),
         ownedRun: (id) => ownedRun(services, caller, id),
         read: readerFor(services, caller, signal),
-        past: () => pastOf(services, wholeTenant(caller)),
-        stage: (config) => stageOf(services, wholeTenant(caller), config),
+        past: () => pastOf(services, asAdmin(caller)),
+        stage: (config) => stageOf(services, asAdmin(caller).tenant, config),
       });
       return downloads ? sendDownload(reply, answer as Transfer) : reply.code(status).send(answer);
     },

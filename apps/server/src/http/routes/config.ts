@@ -11,34 +11,27 @@ import { NUMBER, notFound, pageRequest, publicPage } from "@arreio/runtime";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { actionMapOf } from "../../config/map.ts";
+import { putOwn } from "../../fleet/revise.ts";
 import type { Services } from "../../services.ts";
 import type { App, Caller } from "../access.ts";
+import { DOCUMENT_SCHEMA, documentIn, matcher, takingDocuments } from "../documents.ts";
 
 const config = { access: "admin" } as const;
 const tags = ["config"];
 
-export function configRoutes(app: App, { store, configs, directory, runners }: Services): void {
-  // A scope of its own, where a body of any type is read as YAML or JSON.
-  app.register(async (scope: App) => {
-    scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser("*", { parseAs: "buffer" }, async (_request: unknown, bytes: Buffer) => bytes);
+export function configRoutes(app: App, services: Services): void {
+  const { store, directory } = services;
+
+  takingDocuments(app, (scope) => {
     const schema = {
       tags,
       summary: "Apply a config",
       description: "Takes JSON or YAML, and honours If-Match. An unchanged document keeps its version.",
-      consumes: ["application/json", "application/yaml"],
-      documentedBody: z.looseObject({}).describe("As /config.schema.json describes it."),
+      ...DOCUMENT_SCHEMA,
       response: { 200: appliedConfig },
     };
     scope.put("/config", { config, schema, bodyLimit: MAX_CONFIG_BYTES }, async ({ caller, body, headers }, reply) => {
-      const { written, document } = configs.check((body as Buffer | undefined) ?? Buffer.alloc(0), runners.lacks);
-      const ifMatch = headers["if-match"];
-      const admin = store.admin(caller.tenant, caller.actor);
-      const version = await admin.putConfig(
-        written,
-        (before) => configs.effects(document, before),
-        ifMatch === undefined ? undefined : matcher(ifMatch),
-      );
+      const version = await putOwn(services, caller, documentIn(body), matcher(headers["if-match"]));
       return reply.header("etag", `"${version}"`).send({ version });
     });
   });
@@ -47,7 +40,11 @@ export function configRoutes(app: App, { store, configs, directory, runners }: S
     const row = await store.records(tenant).config(version);
     if (!row) throw notFound("config");
     reply.header("etag", `"${version}"`);
-    return { version, config: row.document, createdBy: row.createdBy, createdAt: row.createdAt.toISOString() };
+    const { document, extension, createdBy, createdAt } = row;
+    const written = extension
+      ? { config: extension.own, base: extension.base, resolved: document }
+      : { config: document };
+    return { version, ...written, createdBy, createdAt: createdAt.toISOString() };
   }
 
   app.get(
@@ -101,10 +98,4 @@ export function configRoutes(app: App, { store, configs, directory, runners }: S
     { config, schema: { tags, summary: "Read a version", params, response: { 200: storedConfig } } },
     ({ caller, params }, reply) => read(caller, Number(params.version), reply),
   );
-}
-
-/** A version may be given bare, or as a proxy's weak tag. Version 0 is that of a tenant with no config. */
-function matcher(ifMatch: string): (version: number) => boolean {
-  const tags = ifMatch.split(",").map((tag) => tag.trim().replace(/^W\/|"/g, ""));
-  return (version) => tags.includes(`${version}`) || (version > 0 && tags.includes("*"));
 }

@@ -1,106 +1,101 @@
-import { createdKey, key, newKey, newTicket, newToken, page, pageQuery, ticket, token } from "@arreio/contract";
-import { ADMIN_ROLE } from "@arreio/core";
-import { forbidden, invalidField, notFound, pageRequest, publicPage, UUID } from "@arreio/runtime";
-import { v7 } from "uuid";
+import { credential, newCredential, page, pageQuery, runCredentials, userId } from "@arreio/contract";
+import { ADMIN_ROLE, name } from "@arreio/core";
+import { forbidden, notFound, pageByName } from "@arreio/runtime";
+import { z } from "zod";
+import { sweepAt } from "../../privacy/retention.ts";
 import type { Services } from "../../services.ts";
-import { mintKey, mintToken } from "../../tenants/credentials.ts";
-import { mintTicket } from "../../tenants/tickets.ts";
-import type { App } from "../access.ts";
-import { idempotencyKey, onceFor } from "../idempotency.ts";
+import { sealCredential, sealCredentials } from "../../tenants/credentials.ts";
+import type { App, Caller } from "../access.ts";
 import { noContent } from "../openapi.ts";
-import { idParams } from "../owned.ts";
+import { requireOwnVoice } from "../operations/start.ts";
+import { idParams, ownedRun, presentCredential } from "../owned.ts";
 
-const config = { access: "admin" } as const;
-const tags = ["keys and tokens"];
+const config = { access: "backend" } as const;
+const tags = ["credentials"];
+const params = z.object({ id: userId });
+const named = { tags, params: params.extend({ name }), response: { 204: noContent } };
 
-export function credentialRoutes(app: App, { store, keyring, directory }: Services): void {
-  app.post(
-    "/keys",
-    { config, schema: { tags, summary: "Create a key", body: newKey, response: { 201: createdKey } } },
-    async (request, reply) => {
-      const { tenant, actor } = request.caller;
-      const { kind } = request.body;
-      const seed = idempotencyKey(request);
-      const newId = v7();
-      const minted = mintKey(keyring, tenant.id, newId, seed);
-      const id = await onceFor(request)(newId, (receipt) =>
-        store.admin(tenant, actor).createKey({ id: newId, kind, hash: minted.hash }, receipt),
-      );
-      const { key } = id === newId ? minted : mintKey(keyring, tenant.id, id, seed);
-      return reply.code(201).send({ id, kind, key });
+export function credentialRoutes(app: App, services: Services): void {
+  const { store, directory, runtime } = services;
+
+  async function requireRight({ tenant, isAdmin, user }: Caller, id: string): Promise<void> {
+    if (isAdmin) return;
+    if (user && user.id !== id) throw forbidden("A user cannot reach another's credentials.");
+    if ((await directory.user(tenant, id)).roles.includes(ADMIN_ROLE))
+      throw forbidden("Only an admin can change an admin.");
+  }
+
+  app.put(
+    "/users/:id/credentials/:name",
+    {
+      config,
+      schema: {
+        ...named,
+        summary: "Set a user's own token, which is never read back",
+        description: "The user's runs that wait for it go on. It is deleted once it has expired, or is turned down.",
+        body: newCredential,
+      },
+    },
+    async ({ caller, params: { id, name }, body }, reply) => {
+      await requireRight(caller, id);
+      const sealed = sealCredential(caller.tenant, name, body);
+      await store.credentials.put(caller.tenant, id, sealed, (tx) => {
+        if (sealed.expiresAt !== undefined) sweepAt(tx, Math.max(sealed.expiresAt, Date.now()));
+        // Back ends renew these all day, and only the operator's doing is worth an entry.
+        if (caller.credential === "operator") tx.audit(caller.actor, "credential.put", name, { user: id });
+      });
+      return reply.code(204).send();
     },
   );
 
   app.get(
-    "/keys",
-    { config, schema: { tags, summary: "List keys", querystring: pageQuery, response: { 200: page(key) } } },
-    async ({ caller, query }) =>
-      publicPage(await store.records(caller.tenant).keys(pageRequest(query, UUID)), (row) => ({
-        id: row.id,
-        kind: row.kind,
-        createdAt: row.createdAt.toISOString(),
-        revokedAt: row.revokedAt?.toISOString() ?? null,
-      })),
+    "/users/:id/credentials",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "List their names",
+        params,
+        querystring: pageQuery,
+        response: { 200: page(credential) },
+      },
+    },
+    async ({ caller, params, query }) => {
+      await requireRight(caller, params.id);
+      return pageByName((await store.credentials.list(caller.tenant, params.id)).map(presentCredential), query);
+    },
   );
 
   app.delete(
-    "/keys/:id",
-    { config, schema: { tags, summary: "Revoke a key", params: idParams, response: { 204: noContent } } },
-    async ({ caller, params }, reply) => {
-      if (!(await store.admin(caller.tenant, caller.actor).revokeKey(params.id))) throw notFound("key");
+    "/users/:id/credentials/:name",
+    { config, schema: { ...named, summary: "Delete a user's token, also from their runs" } },
+    async ({ caller, params: { id, name } }, reply) => {
+      await requireRight(caller, id);
+      if (!(await store.credentials.remove(caller.tenant, id, name))) throw notFound("credential");
+      await store.admin(caller.tenant, caller.actor).note("credential.delete", name, { user: id });
       return reply.code(204).send();
     },
   );
 
   app.post(
-    "/tokens",
-    {
-      config: { access: "backend" },
-      schema: { tags, summary: "Mint a user's token, for a browser", body: newToken, response: { 201: token } },
-    },
-    async (request, reply) => {
-      const { tenant, actor, isAdmin, user: acting } = request.caller;
-      const { user, agent, ttl } = request.body;
-      const forAdmin = (await directory.user(tenant, user)).roles.includes(ADMIN_ROLE);
-      if (!isAdmin && forAdmin) throw forbidden("Only an admin can mint an admin's token.");
-      if (!isAdmin && acting && acting.id !== user) throw forbidden("A user cannot mint another user's token.");
-      if (agent && !tenant.config.agents.has(agent)) throw invalidField("agent", "is not an agent of this tenant");
-
-      // A token's expiry is in whole seconds.
-      const expiry = new Date(Math.ceil((Date.now() + ttl) / 1000) * 1000).toISOString();
-      const expiresAt = await onceFor(request)(expiry, async (receipt) => {
-        // Ordinary tokens are minted all day, and cost no write.
-        if (!receipt && !forAdmin && request.caller.credential !== "operator") return;
-        await store
-          .admin(tenant, actor)
-          .note("token.create", user, { expiresAt: expiry, agent: agent ?? null }, receipt);
-      });
-      const epoch = (await directory.erasure(tenant, user))?.epoch;
-      const claims = { tenant, user, agent, byAdmin: isAdmin, epoch, expiresAt: Date.parse(expiresAt) };
-      return reply.code(201).send({ token: await mintToken(keyring, claims), expiresAt });
-    },
-  );
-
-  app.post(
-    "/tickets",
+    "/runs/:id/credentials",
     {
       config: { access: "member" },
       schema: {
         tags,
-        summary: "Mint a ticket, for an EventSource or a WebSocket",
-        description: "It opens one address with the caller's own rights, so that no key or token has to be in a URL.",
-        body: newTicket,
-        response: { 201: ticket },
+        summary: "Give a run fresh tokens of its user's",
+        description: "If it waits for one, it goes on.",
+        params: idParams,
+        body: runCredentials,
+        response: { 204: noContent },
       },
     },
-    async ({ body: { sessionId, runId, ttl }, proof }, reply) => {
-      const owner = sessionId ? `sessions/${sessionId}` : runId && `runs/${runId}`;
-      const path = owner ? `/v1/${owner}/events` : "/v1/ws";
-      const expiresAt = Math.min(Date.now() + ttl, proof.type === "token" ? proof.expiresAt : Infinity);
-      const ticket = mintTicket(keyring, path, proof, expiresAt);
-      return reply
-        .code(201)
-        .send({ ticket, path: `${path}?ticket=${ticket}`, expiresAt: new Date(expiresAt).toISOString() });
+    async ({ caller, params, body }, reply) => {
+      const { tenant } = caller;
+      const { id, sessionId, user } = await ownedRun(services, caller, params.id);
+      requireOwnVoice(caller, user);
+      await runtime.giveCredentials({ tenant, id: sessionId }, id, sealCredentials(tenant, body.credentials));
+      return reply.code(204).send();
     },
   );
 }

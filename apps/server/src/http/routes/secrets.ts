@@ -1,7 +1,7 @@
 import { nameParams, page, pageQuery, secret, secretChange } from "@arreio/contract";
 import { notFound, pageByName } from "@arreio/runtime";
 import type { Services } from "../../services.ts";
-import { secretPlace } from "../../tenants/directory.ts";
+import { secretPlace } from "../../tenants/places.ts";
 import type { App } from "../access.ts";
 import { noContent } from "../openapi.ts";
 

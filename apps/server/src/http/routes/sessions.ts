@@ -1,13 +1,33 @@
-import { agent, message, newFork, newSession, page, pageQuery, session, sessionTools, userId } from "@arreio/contract";
-import { inheritance, name, SESSION_STATUSES } from "@arreio/core";
-import { invalidField, pageOf, pageRequest, publicPage, Refusal, readEvents, UUID } from "@arreio/runtime";
+import {
+  agent,
+  message,
+  metadataFilter,
+  newFork,
+  newSession,
+  page,
+  pageQuery,
+  session,
+  sessionTools,
+  userId,
+} from "@arreio/contract";
+import { inheritance, type JsonObject, name, SESSION_STATUSES } from "@arreio/core";
+import {
+  admitContext,
+  invalidField,
+  pageOf,
+  pageRequest,
+  publicPage,
+  Refusal,
+  readEvents,
+  UUID,
+} from "@arreio/runtime";
 import type { NewSession, SessionRow } from "@arreio/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { v7 } from "uuid";
 import { z } from "zod";
 import { channels } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
-import { type App, agentsOf, requireAccess, userOfAgent, visibleTo } from "../access.ts";
+import { type App, agentsOf, givenBy, requireAccess, userOfAgent, visibleTo } from "../access.ts";
 import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { idParams, ownedSession, presentSession, readableSession, staffedAgents } from "../owned.ts";
@@ -26,10 +46,13 @@ export function sessionRoutes(app: App, services: Services): void {
   async function open(
     request: FastifyRequest,
     reply: FastifyReply,
-    wanted: NewSession,
+    { context, ...wanted }: NewSession & { context?: JsonObject },
     tie?: (id: string) => Promise<void>,
   ) {
     const { caller } = request;
+    const given = context && givenBy(caller, context);
+    // Ahead of the session, so that none is left behind by a context that is refused.
+    if (given) admitContext(caller.tenant.config.agents.get(wanted.agent), wanted.fork ?? {}, given);
     let row: SessionRow | undefined;
     const id = await onceFor(request)(wanted.id, async (receipt) => {
       row = await store.sessions.create(caller.tenant, wanted, receipt);
@@ -37,6 +60,7 @@ export function sessionRoutes(app: App, services: Services): void {
     const opened = row ?? (await ownedSession(services, caller, id));
     if (tie && opened.channel !== wanted.channel)
       throw new Refusal(409, "external_id_taken", "The user's session with this externalId is not on this channel.");
+    if (given) await services.runtime.setContext({ tenant: caller.tenant, id: opened.id }, opened, given);
     await tie?.(opened.id);
     return reply.code(row && row.id !== wanted.id ? 200 : 201).send(presentSession(opened));
   }
@@ -65,10 +89,10 @@ export function sessionRoutes(app: App, services: Services): void {
     async (request, reply) => {
       const { caller } = request;
       const { tenant } = caller;
-      const { agent, externalId, metadata = {}, channel, to } = request.body;
+      const { agent, externalId, metadata = {}, context, channel, to } = request.body;
       const user = userOfAgent(caller, agent);
 
-      const wanted = { id: v7(), user: user.id, agent, externalId, metadata, channel };
+      const wanted = { id: v7(), user: user.id, agent, externalId, metadata, context, channel };
       if (channel === undefined && to !== undefined) throw invalidField("channel", "is required beside to");
       if (channel === undefined) return open(request, reply, wanted);
 
@@ -114,6 +138,7 @@ export function sessionRoutes(app: App, services: Services): void {
         agent,
         externalId: body.externalId,
         metadata: body.metadata ?? {},
+        context: body.context,
         fork,
       });
     },
@@ -123,6 +148,7 @@ export function sessionRoutes(app: App, services: Services): void {
     user: userId.optional(),
     agent: name.optional(),
     externalId: newSession.shape.externalId,
+    metadata: metadataFilter.optional(),
     status: z
       .enum(SESSION_STATUSES)
       .describe("With escalated or taken_over, staff get their agents' sessions.")

@@ -1,39 +1,67 @@
 import { createdTenant, newTenant, page, pageQuery, tenant, tenantChange, tenantId } from "@arreio/contract";
-import { notFound, pageRequest, publicPage, TEXT } from "@arreio/runtime";
+import { name } from "@arreio/core";
+import { invalidField, notFound, pageRequest, publicPage, TEXT } from "@arreio/runtime";
 import type { TenantRow } from "@arreio/store";
-import { v7 } from "uuid";
 import { z } from "zod";
+import { draftOn, rebase } from "../../fleet/revise.ts";
 import type { Services } from "../../services.ts";
-import { mintKey } from "../../tenants/credentials.ts";
 import type { App } from "../access.ts";
-import { idempotencyKey, onceFor } from "../idempotency.ts";
+import { mintOnce } from "../minting.ts";
 import { noContent } from "../openapi.ts";
 
 const config = { access: "operator" } as const;
 const tags = ["tenants"];
 const params = z.object({ id: tenantId });
 
-export function tenantRoutes(app: App, { store, keyring }: Services): void {
+export function tenantRoutes(app: App, services: Services): void {
+  const { store, keyring, directory } = services;
+
   app.post(
     "/tenants",
     { config, schema: { tags, summary: "Create a tenant", body: newTenant, response: { 201: createdTenant } } },
     async (request, reply) => {
-      const { id, vars = {} } = request.body;
-      const seed = idempotencyKey(request);
-      const keyId = v7();
-      const minted = mintKey(keyring, id, keyId, seed);
-      const firstKeyId = await onceFor(request)(keyId, (receipt) =>
-        store.tenants.create(id, vars, { id: keyId, hash: minted.hash }, receipt),
+      const { id, vars = {}, limits: caps, base: wanted } = request.body;
+      const base = wanted === undefined ? undefined : await store.bases.find(wanted);
+      if (wanted !== undefined && !base) throw invalidField("base", "names no base of this server");
+      if (base) draftOn(services, vars, undefined, base);
+
+      const { key } = await mintOnce(request, keyring, id, (minted, receipt) =>
+        store.tenants.create({ id, vars, caps }, minted, receipt),
       );
-      const { key } = firstKeyId === keyId ? minted : mintKey(keyring, id, firstKeyId, seed);
+      // A commit of its own, which a repeat of the request makes up for if it was missed.
+      const created = base && (await directory.tenant(id));
+      if (base && created?.config.version === 0) await rebase(services, created, base);
       return reply.code(201).send({ id, adminKey: key });
     },
   );
 
+  const querystring = pageQuery.extend({ base: name.describe("Only those that are on this base.").optional() });
   app.get(
     "/tenants",
-    { config, schema: { tags, summary: "List tenants", querystring: pageQuery, response: { 200: page(tenant) } } },
-    async ({ query }) => publicPage(await store.tenants.list(pageRequest(query, TEXT)), present),
+    { config, schema: { tags, summary: "List tenants", querystring, response: { 200: page(tenant) } } },
+    async ({ query }) => publicPage(await store.tenants.list(pageRequest(query, TEXT), query.base), present),
+  );
+
+  app.post(
+    "/tenants/:id/admin-key",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "Reissue a tenant's admin key",
+        description: "Every earlier admin key is revoked. Service keys and tokens stay as they are.",
+        params,
+        response: { 201: createdTenant },
+      },
+    },
+    async (request, reply) => {
+      const found = await directory.tenant(request.params.id);
+      if (!found) throw notFound("tenant");
+      const { key } = await mintOnce(request, keyring, found.id, (minted, receipt) =>
+        store.admin(found, "operator").reissueKey(minted, receipt),
+      );
+      return reply.code(201).send({ id: found.id, adminKey: key });
+    },
   );
 
   app.get(
@@ -45,7 +73,8 @@ export function tenantRoutes(app: App, { store, keyring }: Services): void {
   app.patch(
     "/tenants/:id",
     { config, schema: { tags, summary: "Change a tenant", params, body: tenantChange, response: { 200: tenant } } },
-    async ({ params, body }) => present(await store.tenants.update(params.id, body)),
+    async ({ params, body: { limits, ...change } }) =>
+      present(await store.tenants.update(params.id, { ...change, caps: limits })),
   );
 
   app.delete(
@@ -60,5 +89,6 @@ export function tenantRoutes(app: App, { store, keyring }: Services): void {
 
 function present(row: TenantRow | undefined) {
   if (!row) throw notFound("tenant");
-  return { ...row, createdAt: row.createdAt.toISOString() };
+  const base = row.base === null ? null : { name: row.base, version: row.baseVersion ?? 0 };
+  return { ...row, limits: row.caps, base, createdAt: row.createdAt.toISOString() };
 }

@@ -4,7 +4,7 @@ import { familyOf, NUMBER, notFound, readEvents, relive, type TenantRef, traceOf
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
-import { idParams, ownedRun } from "../owned.ts";
+import { idParams, ownedRun, ownedSession } from "../owned.ts";
 
 const config = { access: "admin" } as const;
 const tags = ["traces"];
@@ -36,7 +36,8 @@ export function traceRoutes(app: App, services: Services): void {
         : await store.runs.lastEvents(tenant, sessionId, { types: [...LATE], seq: last + 1, limit: MAX_LATE_EVENTS });
       const start = events.find((event) => event.runId === id && event.type === "run.started");
       const pinned = start?.type === "run.started" ? await pinnedAt(tenant, start.configVersion) : {};
-      return traceOf(sessionId, id, [...events, ...later], pinned);
+      const { externalId, metadata } = await ownedSession(services, caller, sessionId);
+      return { ...traceOf(sessionId, id, [...events, ...later], pinned), externalId, metadata };
     },
   );
 

@@ -4,7 +4,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
 import { onceFor } from "../idempotency.ts";
-import { type Started, sendMessage, undoRun } from "../operations/start.ts";
+import { type Started, sendMessage, undoRun, withoutCredentials } from "../operations/start.ts";
 import { idParams, ownedRun, presentRun } from "../owned.ts";
 import { disconnected, sendEvents, wantsStream } from "../sse.ts";
 
@@ -27,7 +27,13 @@ export function turnRoutes(app: App, services: Services): void {
     { config, schema: { ...about, summary: "Send a message, and so start a run", body: newRun } },
     async (request, reply) => {
       const { caller, params, body } = request;
-      const started = await sendMessage(services, caller, params.id, body, onceFor(request));
+      const started = await sendMessage(
+        services,
+        caller,
+        params.id,
+        body,
+        onceFor(request, () => withoutCredentials(body)),
+      );
       return answer(request, reply, started, body.background);
     },
   );

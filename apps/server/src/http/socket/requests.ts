@@ -6,7 +6,7 @@ import type { Caller } from "../access.ts";
 import { parseOrRefuse } from "../bodies.ts";
 import { oncePer } from "../idempotency.ts";
 import { cancelRun, decideApproval, reportResult } from "../operations/settle.ts";
-import { sendMessage } from "../operations/start.ts";
+import { sendMessage, withoutCredentials } from "../operations/start.ts";
 import { type Watch, watchRun, watchSession } from "../operations/watch.ts";
 import type { Streams } from "./streams.ts";
 
@@ -26,7 +26,13 @@ export async function perform(
       const { type, id, sessionId, idempotencyKey, traceparent: _, ...given } = request;
       const message = parseOrRefuse(newRun, { whenBusy: "steer", ...given });
       streams.requireRoom(id);
-      const started = await sendMessage(services, caller, sessionId, message, once(sessionId, idempotencyKey, given));
+      const started = await sendMessage(
+        services,
+        caller,
+        sessionId,
+        message,
+        once(sessionId, idempotencyKey, withoutCredentials(given)),
+      );
       const { session, runId, seq } = started;
       if (type === "steer" && streams.covers(session.id, runId)) return { runId };
       return { runId, watch: { session, view: new View({ seq, sent: 0 }, { runId, seesAll: caller.isAdmin }) } };
