@@ -191,7 +191,11 @@ test("a tenant has no way to point the operator's secret elsewhere", async () =>
   };
   for (const [path, own] of Object.entries(attempts)) {
     expect((await problems(own)).map((problem) => problem.split(":")[0])).toEqual([path]);
-    const tried = { name: "Try", cases: [caseOf("Hi.", { calls: [] })], configs: [{ extends: name, ...own }] };
+    const tried = {
+      name: "Try",
+      cases: [caseOf("Hi.", { calls: [] })],
+      configs: [{ config: { extends: name, ...own } }],
+    };
     expect((await admin.send("POST", "/evals", tried)).body.errors).toMatchObject([{ path }]);
   }
   expect((await admin.send("PUT", "/config", base)).status).toBe(422);

@@ -97,7 +97,7 @@ test("a context is held to the agent's schema, and a refused one leaves nothing 
 test("input rules hold for a browser's context as for its message", async () => {
   const input = [
     { pattern: "open sesame", action: "block" },
-    { detect: "email", action: "redact" },
+    { detect: ["email"], action: "redact" },
   ];
   const tenant = await world.tenant(undefined, withAgent({ guardrails: { input } }));
   const browser = await inBrowser(tenant);

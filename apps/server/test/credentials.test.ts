@@ -189,7 +189,7 @@ test("a repeated request may bring a fresher credential, and is still the same r
 
 test("an MCP server is listed and called with the user's credential", async () => {
   const mcp = await startMcp();
-  const tenant = await world.tenant(callThenTell(call("crm__find", {})), withMcp({ url: mcp.url, headers }));
+  const tenant = await world.tenant(callThenTell(call("crm__find")), withMcp({ url: mcp.url, headers }));
   const run = await ask(tenant, "Go.", { credentials: { erp: "run-token" } });
   expect(await tenant.calls(run.id)).toEqual([["crm__find", "ok"]]);
   expect(new Set(mcp.requests.map(({ headers }) => headers.authorization))).toEqual(new Set(["Bearer run-token"]));

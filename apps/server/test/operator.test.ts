@@ -8,7 +8,7 @@ const world = useWorld();
 const { operator } = world;
 const cap = ({ id }, limits) => operator.patch(`/tenants/${id}`, { limits });
 /** Each step costs a dollar. */
-const dear = () => ({ text: "Done.", usage: { inputTokens: 1_000_000, outputTokens: 0 } });
+const dear = () => ({ text: "Done.", usage: { input: 1_000_000, output: 0 } });
 const gated = withTool("refund", { approval: { by: ["manager"] } });
 
 test("a reissued admin key takes the place of the lost one, and a repeat gives the same", async () => {

@@ -20,7 +20,7 @@ test("all that was sealed or signed works through a rotation, and what is stored
   );
   const { admin, erp } = tenant;
   const make = (wanted) => {
-    tenant.model.script = callThenTell(call(wanted, wanted.startsWith("crm") ? {} : undefined));
+    tenant.model.script = callThenTell(call(wanted));
     return ask(tenant);
   };
   const connecting = await ask(tenant);

@@ -1,7 +1,7 @@
 /** Every row of every table that the server has, as text. Bytes are given as Latin-1. */
 export async function dumpDatabase(store) {
   const TABLES = `
-    select n.nspname as schema, n.nspname || '."' || c.relname || '"' as path
+    select n.nspname as schema, quote_ident(n.nspname) || '."' || c.relname || '"' as path
     from pg_class c join pg_namespace n on n.oid = c.relnamespace
     where c.relkind = 'r' and n.nspname not in ('pg_catalog', 'information_schema')`;
   const lines = [];
@@ -21,7 +21,7 @@ export async function dumpDatabase(store) {
 /** The tables that have `text` in some row. */
 export async function tablesWith(store, text) {
   const lines = (await dumpDatabase(store)).filter((line) => line.toLowerCase().includes(text.toLowerCase()));
-  return [...new Set(lines.map((line) => /"(.*?)"/.exec(line)[1]))].sort();
+  return [...new Set(lines.map((line) => /\."(.*?)"/.exec(line)[1]))].sort();
 }
 
 /** The names of the tenant's tables in which some row has this text. */
