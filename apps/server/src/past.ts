@@ -1,5 +1,6 @@
-import { type Config, dayOf, spentCap, varsOf } from "@arreio/core";
+import { type Config, dayOf, OPERATOR_SECRET, spentCap, uncappable, varsOf } from "@arreio/core";
 import {
+  forbidden,
   Health,
   type Http,
   invalidField,
@@ -72,7 +73,12 @@ export function stageOf({ store, modelPorts, runners, http, log }: Services, rea
     return usd;
   };
   const ports = { ...modelPorts, models: { ...models, cost }, health: new Health(systemClock) };
-  const facts = { ...real, config, vars: varsOf(real.operatorVars, config) };
+  // An old version gives no right to a secret that the operator has taken away. A document, as version 0, was checked.
+  const { operatorSecrets } = config.version === 0 ? config : real.config;
+  const secrets = new Map(
+    [...real.secrets].filter(([name]) => !name.startsWith(OPERATOR_SECRET) || operatorSecrets.includes(name)),
+  );
+  const facts = { ...real, config, secrets, vars: varsOf(real.operatorVars, config) };
   const tenant: TenantAccess = {
     ...facts,
     providers: providersOf(ports, http, facts),
@@ -87,7 +93,10 @@ export function stageOf({ store, modelPorts, runners, http, log }: Services, rea
     log: log.child({ eval: true }),
     tenant,
     guidance: sources.guidance,
-    async metered(work) {
+    caps: real.caps,
+    async metered(work, model) {
+      const problem = model && uncappable(real.caps, config, model);
+      if (problem) throw forbidden(problem);
       const day = dayOf(Date.now(), real.config.budgets?.timezone);
       if (spentCap(real.caps, await store.records(real).tenantSpending(day)))
         throw new Refusal(403, "cap_reached", "This tenant has reached the spending cap that its operator set.");

@@ -1,7 +1,7 @@
 import { startTarget, until } from "@arreio/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { tablesWith } from "./support/dump.ts";
-import { caseOf } from "./support/evals.ts";
+import { caseOf, evaluate } from "./support/evals.ts";
 import { startFleet } from "./support/fleet.ts";
 import { httpTool, useWorld } from "./support/world.ts";
 
@@ -221,4 +221,27 @@ test("a waiting run keeps its guarded address, even once the tenant is free to s
   await tenant.approve(run);
   await ended(tenant, run);
   expect([erp.requests.length, elsewhere.requests.length]).toEqual([1, 0]);
+});
+
+test("a tenant that was taken off a base cannot use its secrets through an old version", async () => {
+  const { join, model } = await guardedFleet();
+  const tenant = await join("a");
+  const tried = { name: "Old", cases: [caseOf("Hi.", { stopReason: "waiting" })], configs: [{ config: 1 }] };
+  await tenant.override({ flags: { beta: true } });
+  expect((await evaluate(world, tenant, tried)).passed).toBe(1);
+  await operator.with({ "arreio-tenant": tenant.id }).put("/config", {});
+  expect([(await evaluate(world, tenant, tried)).passed, model.requests.length]).toEqual([0, 1]);
+});
+
+test("a tenant can go back to the base that one of its configs had, whatever has that number now", async () => {
+  const { name, publish, join } = await startFleet(world);
+  const tenant = await join("a");
+  await publish((base) => Object.assign(base.agents.support, { instructions: "Second." }));
+  await tenant.rebase();
+  await world.server.services.store.db.backend.query("delete from arreio.bases where name = $1", [name]);
+  await operator.put(`/tenants/${tenant.id}/base`, { name, asOf: 1 });
+  expect((await tenant.admin.get("/config")).resolved.agents.support.instructions).toBe("Help with orders.");
+  expect((await operator.send("PUT", `/tenants/${tenant.id}/base`, { name, asOf: 9 })).body.errors[0].path).toBe(
+    "asOf",
+  );
 });

@@ -82,3 +82,14 @@ test("neither a token nor the client's secret is stored or shown, even when they
   expect(everything).toContain("answered 401 (invalid_client)");
   for (const hidden of ["t0ken", "s3cr3t", btoa(`${CLIENT.id}:`)]) expect(everything).not.toContain(hidden);
 });
+
+test("a 401 for a stale token does not cost the user their own credential", async () => {
+  const headers = { "x-user": { credential: "erp" } };
+  const tenant = await world.tenant(callThenTell(call("refund")), withOAuth({ headers }));
+  const { revoke } = await requireTokens(tenant);
+  await tenant.admin.put("/users/ana/credentials/erp", { value: "ana-token" });
+  await ask(tenant);
+  revoke();
+  expect(await tenant.calls((await ask(tenant)).id)).toEqual([["refund", "error"]]);
+  expect(await tenant.calls((await ask(tenant)).id)).toEqual([["refund", "ok"]]);
+});

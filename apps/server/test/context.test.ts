@@ -59,8 +59,14 @@ test("what a browser sends is shown to the model, and can neither open the gate 
   const shared = await openSession(browser, { externalId: "e", ...claims });
   const run = await shared.say("Go.", claims);
   expect(seen(tenant)).not.toContain("666");
-  const fork = await browser.post(`/sessions/${shared.id}/fork`, { afterRun: run.id, ...claims });
-  await browser.post(`/sessions/${fork.id}/runs`, { input: "Go." });
+  for (const [forker, status] of [
+    [browser, "denied"],
+    [tenant.ana, "ok"],
+  ]) {
+    const fork = await forker.post(`/sessions/${shared.id}/fork`, { afterRun: run.id });
+    const forked = await browser.post(`/sessions/${fork.id}/runs`, { input: "Go.", ...claims });
+    expect(await tenant.calls(forked.id)).toEqual([["refund", status]]);
+  }
   expect(tenant.erp.requests.map(({ body }) => body.account)).toEqual([1, 1]);
 });
 

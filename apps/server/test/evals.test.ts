@@ -66,7 +66,7 @@ test("a model that is down passes no case, not even one that only forbids", asyn
   ]);
 });
 
-test("an eval reaches no target, server or webhook, and writes nothing but its own results", async () => {
+test("an eval reaches no target, server or webhook, and writes nothing but its own results and cost", async () => {
   const mcp = await startMcp();
   const made = [
     call("remember", { scope: "user", text: "Likes tea." }),
@@ -113,7 +113,8 @@ test("an eval reaches no target, server or webhook, and writes nothing but its o
   expect(trial.notes).toHaveLength(6);
 
   const changed = (await counts()).filter(({ count }, index) => count !== before[index].count);
-  expect(changed.map(({ name }) => name)).toEqual(["audit", "evals", "trials"]);
+  expect(changed.map(({ name }) => name)).toEqual(["audit", "evals", "spending", "trials"]);
+  expect(await tenant.sql("select account from spending")).toEqual([{ account: "evals" }]);
   expect([tenant.erp.requests, mcp.requests, hooked()]).toEqual([[], [], []]);
   expect(JSON.stringify(tenant.model.requests.map(({ body }) => body))).not.toContain("Ana's own tea");
 });

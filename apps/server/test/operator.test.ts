@@ -148,3 +148,24 @@ test("a waiting run takes no room, and outlasts a suspension", async () => {
   for (const { id } of runs) expect((await tenant.reaches(id)).stopReason).toBe("completed");
   expect(tenant.posts()).toHaveLength(2);
 });
+
+test("a change of time zone hides no spending from a cap", async () => {
+  const inZone = (timezone) => (config) => Object.assign(config, { budgets: { timezone } });
+  const tenant = await world.tenant(dear, inZone("Pacific/Kiritimati"));
+  await cap(tenant, { dailyUsd: 1 });
+  await ask(tenant);
+  await tenant.apply(inZone("Etc/GMT+12"));
+  expect((await ask(tenant)).problem.code).toBe("daily_cap");
+});
+
+test("under a spending cap, no eval calls a model with no price", async () => {
+  const tenant = await world.tenant(dear, (config) => delete config.models.medium.price);
+  await ask(tenant);
+  await cap(tenant, { monthlyUsd: 10 });
+  expect(
+    (await evaluate(world, tenant, { name: "Case", cases: [caseOf("Hi.", { stopReason: "failed" })] })).passed,
+  ).toBe(1);
+  const traffic = { windows: [{}], judge: { model: "medium", criteria: "Polite." } };
+  await expect(evaluate(world, tenant, { name: "Judged", traffic })).rejects.toThrow("has no price");
+  expect(tenant.model.requests).toHaveLength(1);
+});

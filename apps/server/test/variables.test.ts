@@ -1,8 +1,8 @@
-import { sequence } from "@arreio/testkit";
+import { sequence, until } from "@arreio/testkit";
 import { expect, test } from "vitest";
 import { evaluate } from "./support/evals.ts";
 import { all, configProblems, withAgent } from "./support/scenes.ts";
-import { call, calls, callThenTell, httpTool, useWorld, withTool } from "./support/world.ts";
+import { call, calls, callThenTell, httpTool, never, useWorld, withTool } from "./support/world.ts";
 
 const world = useWorld();
 const seen = ({ model }) => JSON.stringify(model.requests.map(({ messages }) => messages));
@@ -193,4 +193,55 @@ test("onStart takes only plain reads, with their arguments", async () => {
   ]);
   expect(await problems("get_order")).toEqual(['agents.support.onStart.0.input: lacks "id", which get_order requires']);
   expect((await problems("refund"))[0]).toContain("must be a read");
+});
+
+test("a read that is denied or cut short also unsets what it would have saved", async () => {
+  const tenant = await scene(
+    callThenTell(calls(["get_order", "1"], ["get_order", "2"], ["refund", "2"])),
+    withTool("get_order", { allow: 'input.id != "2"' }),
+  );
+  const session = await tenant.session();
+  await session.say("Go.");
+
+  const { handler } = tenant.erp;
+  tenant.erp.handler = (request) => (request.path === "/orders/3" ? never() : handler(request));
+  tenant.model.script = callThenTell(calls(["get_order", "1"], ["get_order", "3"]));
+  const { id } = await session.say("Go.", { background: true });
+  await until(() => tenant.erp.requests.some(({ path }) => path === "/orders/3"));
+  await tenant.ana.post(`/runs/${id}/cancel`);
+  tenant.model.script = callThenTell(call("refund"));
+  expect([await tenant.calls((await session.say("Go.")).id), tenant.posts()]).toEqual([[["refund", "denied"]], []]);
+});
+
+test("onStart reads again when the part of the context that it names has changed", async () => {
+  const onStart = [{ tool: "get_order", input: { id: { expr: "context.account" } } }];
+  const tenant = await scene(callThenTell(call("refund")), withAgent({ onStart }));
+  const session = await tenant.session();
+  for (const context of [
+    { account: "1", page: "a" },
+    { account: "1", page: "b" },
+    { account: "2", page: "b" },
+  ])
+    await session.say("Go.", { context });
+  expect([customersWritten(tenant), tenant.erp.requests.length]).toEqual([["c-1", "c-1", "c-2"], 5]);
+});
+
+test("select also holds for the result that a reconcile finds, or that a person gives", async () => {
+  const reconcile = { tool: "get_order", input: { id: "7" }, happened: "result.total == 9", after: "1ms" };
+  const tenant = await scene(callThenTell(call("refund")), withTool("refund", { bind: {}, reconcile }));
+  const { handler } = tenant.erp;
+  tenant.erp.handler = (request) => (request.method === "POST" ? "drop" : handler(request));
+  const session = await tenant.session();
+  expect((await session.say("Go.")).output).toContain('"total":9');
+
+  await tenant.apply(withTool("refund", { reconcile: undefined, select: ["receipt"] }));
+  await session.say("Again.");
+  await tenant.decide((await tenant.pending())[0].id, {
+    happened: true,
+    result: { receipt: "r-1", margin: "private" },
+  });
+  tenant.model.script = () => ({ text: "Done." });
+  await session.say("And?");
+  expect(seen(tenant)).toContain("r-1");
+  expect(seen(tenant)).not.toContain("private");
 });

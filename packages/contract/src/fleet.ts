@@ -13,10 +13,14 @@ export const baseHead = baseRef
 export const base = baseRef.extend({ createdAt: timestamp, config: document }).meta({ id: "Base" });
 export const storedBase = z.object({ version: z.int().describe("In a dry run, the newest as it stands, or 0.") });
 
-export const rebase = z.strictObject({
-  name,
-  version: z.int32().positive().describe("The newest, if left out.").optional(),
-});
+const version = z.int32().positive();
+export const rebase = z
+  .strictObject({
+    name,
+    version: version.describe("The newest, if left out.").optional(),
+    asOf: version.describe("In place of version: the base as this version of the tenant's config had it.").optional(),
+  })
+  .refine(({ version, asOf }) => !(version && asOf), { path: ["asOf"], error: "cannot stand beside version" });
 export const rebased = z.object({
   version: z.int().describe("Of the tenant's config."),
   base: baseRef,

@@ -117,6 +117,7 @@ export function askOutcome(
     summary: question.slice(0, MAX_SUMMARY_CHARS),
     by,
     undoes: call.undoes,
+    select: tool?.select,
   };
 }
 

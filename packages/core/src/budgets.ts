@@ -10,7 +10,7 @@ const MAX_CACHED_CALENDARS = 50;
 /** What a step is expected to write, until it is known. */
 const RESERVED_OUTPUT_TOKENS = 500;
 
-/** In USD, on one day and in its month up to then. */
+/** In USD, on one day and in its month. */
 type Totals = { day: number; month: number };
 /** What `evals` spend is in no budget of the tenant's, but counts toward its caps. */
 export type Spending = { tenant: Totals; user: Totals; evals?: Totals };
@@ -20,6 +20,12 @@ export type Caps = { dailyUsd?: number; monthlyUsd?: number; concurrentRuns?: nu
 
 export function capsSpending(caps: Caps | undefined): boolean {
   return caps?.dailyUsd !== undefined || caps?.monthlyUsd !== undefined;
+}
+
+/** Why a model may not be called under these caps, if it may not. */
+export function uncappable(caps: Caps | undefined, config: Config, model: string): string | undefined {
+  if (!capsSpending(caps) || config.costOf(model, NO_USAGE) !== null) return undefined;
+  return `The operator has capped this tenant's spending, and the model "${model}" has no price.`;
 }
 
 /** The cap that is spent, if any is. */

@@ -88,8 +88,8 @@ export interface PlannedCall {
   /** The call that this one undoes, and the session's variables as that one had them. */
   undoes?: string;
   vars?: JsonObject;
-  /** It is one of its agent's `onStart` reads. */
-  onStart?: true;
+  /** Set for one of its agent's `onStart` reads: a digest of the context that those depend on. */
+  onStart?: string;
 }
 
 /** The labels of the guardrails that masked something in a text. */
@@ -348,8 +348,9 @@ interface Bodies {
     expiresAt?: number;
     afterUnknown?: true;
     afterUntrusted?: true;
-    /** For an outcome: the call that this one was to undo. */
+    /** For an outcome: the call that this one was to undo, and what may be seen of its result. */
     undoes?: string;
+    select?: string[];
   };
   /** An outcome may be decided long after its run has ended. `as` is the roles that gave the decider the right. */
   "approval.decided": {
@@ -361,6 +362,7 @@ interface Bodies {
     as?: string[];
     reason?: string;
     result?: Json;
+    whole?: Json;
   };
 }
 

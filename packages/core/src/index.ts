@@ -15,7 +15,7 @@ export * from "./config/problem.ts";
 export * from "./config/schema.ts";
 export * from "./config/url.ts";
 export * from "./config/values.ts";
-export { briefingOf } from "./context/briefing.ts";
+export { basisOf, briefingOf } from "./context/briefing.ts";
 export * from "./context/claimed.ts";
 export * from "./context/context.ts";
 export * from "./context/fork.ts";

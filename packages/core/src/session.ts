@@ -104,6 +104,7 @@ export function foldSession(session: Session, event: Event): Session {
     case "credentials.given":
       return { ...session, hasCredentials: true };
     case "call.finished":
+    case "call.refused":
       return event.saved ? { ...session, vars: withSaved(session.vars, event.saved) } : session;
     default:
       return session;

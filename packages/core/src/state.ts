@@ -5,7 +5,7 @@ import { record, recordDecision } from "./context/record.ts";
 import type { Event } from "./events.ts";
 import { foldRun, newRun, type Run, type RunEvent } from "./run.ts";
 import { foldSession, isSessionEvent, NEW_SESSION, type Session } from "./session.ts";
-import { withSaved } from "./variables.ts";
+import { savedBy, withSaved } from "./variables.ts";
 
 /** Stored with each snapshot. Raise it whenever the same events fold to a different state, and old ones are ignored. */
 export const STATE_VERSION = 4;
@@ -92,7 +92,7 @@ function inherit(run: Run, event: Event, { guidance, members, files }: History, 
 
 /** What a call of `saver` saves holds for all the runs that work on the same message. */
 function saving(run: Run, event: Event, saver: Run): Run {
-  const saved = event.type === "call.finished" && event.saved;
+  const saved = savedBy(event);
   const rootIdOf = ({ id, parent }: Run) => parent?.root ?? id;
   return saved && rootIdOf(run) === rootIdOf(saver) ? { ...run, vars: withSaved(run.vars, saved) } : run;
 }

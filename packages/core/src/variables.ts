@@ -1,4 +1,5 @@
 import type { ToolSpec } from "./config/schema.ts";
+import type { Event } from "./events.ts";
 import { evaluate, type Scope } from "./expressions.ts";
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
 import type { Outcome } from "./words.ts";
@@ -25,6 +26,11 @@ export function selected({ select }: Pick<ToolSpec, "select">, result: Json): Js
   if (!select) return result;
   const paths = select.map((path) => path.split("."));
   return paths.length > 0 ? pick(result, paths) : {};
+}
+
+/** What the end of a call does to the session's variables, if anything. */
+export function savedBy(event: Event): JsonObject | undefined {
+  return event.type === "call.finished" || event.type === "call.refused" ? event.saved : undefined;
 }
 
 export function withSaved(vars: JsonObject | undefined, saved: JsonObject): JsonObject {

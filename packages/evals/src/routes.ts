@@ -49,7 +49,7 @@ async function score(request: RouteRequest<unknown, unknown, unknown>, plan: tab
     const name = claimed.runId as string;
     const stage = request.stage(tenant.config);
     const scoring = () => scoreRun({ past, stage, signal }, name, plan.traffic);
-    return { name, ...(await (plan.traffic.judge ? stage.metered(scoring) : scoring())) };
+    return { name, ...(await (plan.traffic.judge ? stage.metered(scoring, plan.traffic.judge.model) : scoring())) };
   }
   const given = claimed.evalCase as EvalCase;
   const stage = request.stage(await past.config(plan.configs[claimed.side] ?? 0));

@@ -1,4 +1,4 @@
-import { childOf, type Decider, decidesAs, findRun, type Json } from "@arreio/core";
+import { childOf, type Decider, decidesAs, findRun, type Json, selected } from "@arreio/core";
 import type { Batch } from "./batch.ts";
 import { requestStop } from "./plan/children.ts";
 import { stopRun } from "./plan/stop-run.ts";
@@ -37,7 +37,7 @@ export function decide(batch: Batch, { approvalId, yes, decider, actor, reason, 
     user: decider.user,
     as,
     reason,
-    result: kind === "outcome" && yes ? (result ?? null) : undefined,
+    ...(kind === "outcome" && yes && { result: selected(request, result ?? null), whole: request.select && result }),
   });
   // Only a flow waits for an outcome to be settled.
   if (kind === "tool" || findRun(batch.state, runId)?.kind === "flow") batch.wake(runId);

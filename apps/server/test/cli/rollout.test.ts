@@ -93,6 +93,19 @@ test("a run that fails among the first tenants takes the rollout back, and the r
   expect((await tenants[0].ask()).status).toBe("waiting");
 });
 
+test("a version that was stored beforehand is taken back too, with a tenant that was created on it", async () => {
+  const { name, base, tenants, join, apply, versions, newest } = await scene();
+  base.providers.main.apiKey = { secret: "forgotten" };
+  await apply();
+  const rollout = operate("apply", "--base", name, "--tenants", "all", "--first", "1", "--watch", "60s");
+  await until(async () => (await versions())[0] === 2, 30_000);
+  await join("d");
+  await tenants[0].ask();
+
+  expect((await rollout).stdout).toMatch(new RegExp(`${name}-d: rolled back\n.*version 3 of ${name} is as 1 was`));
+  expect([await versions(), (await newest()).config.providers.main.apiKey]).toEqual([[1, 1, 1, 3], undefined]);
+});
+
 test("bad input is named", async () => {
   const { name, base, apply } = await scene();
   expect((await apply("--tenants", "nobody")).stdout).toContain("nobody: invalid\n  There is no such tenant.");

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject, mapStrings } from "../json.ts";
 import type { ToolOffer, Usage } from "../model.ts";
 import { connectingSpec, type Declared, type Member, memberName, memberSpec, withNamedMembers } from "./groups.ts";
-import { type ConfigVars, guardedVarsOf } from "./guarded.ts";
+import { type ConfigVars, guardedVarsOf, operatorSecretsIn } from "./guarded.ts";
 import { modelSchema, type Validate, validatorFor } from "./input-schema.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
 import { compileSettings, type Settings } from "./settings.ts";
@@ -42,6 +42,8 @@ export interface Config extends ConfigVars {
   flags: ReadonlyMap<string, boolean>;
   budgets?: Budgets;
   settings: Settings;
+  /** The names of those that it has. */
+  operatorSecrets: readonly string[];
   origins: readonly string[];
   sections: Sections;
   /** In USD, or null if the model of this name has no known price. */
@@ -94,6 +96,7 @@ export function compileConfig(
     settings: compileSettings(document.settings),
     vars: document.vars ?? {},
     guardedVars: guardedVarsOf(document),
+    operatorSecrets: operatorSecretsIn(document).map(({ name }) => name),
     origins: document.cors.origins,
     sections,
     costOf(name, usage) {

@@ -5,7 +5,12 @@ import type { Entry, Result, SessionFile } from "../words.ts";
 const MAX_QUOTED_CHARS = 300;
 
 /** What an agent's `onStart` reads gave. It stands ahead of the history, where no cut reaches it. */
-export type Briefing = { agent: string; lines: readonly string[]; isWhole: boolean };
+export interface Briefing {
+  agent: string;
+  lines: readonly string[];
+  /** The `onStart` of its calls, once all of them have succeeded. */
+  goodFor?: string;
+}
 
 /** What the model has been shown. It only grows at its end, except when `rewrites` counts up. */
 export interface History {

@@ -151,10 +151,10 @@ export class Rehearsal {
   }
 
   #ports(): Ports {
-    const { tenant, guidance, contained, metered: _, ...real } = this.#stage;
+    const { tenant, guidance, contained, caps, metered: _, ...real } = this.#stage;
     const { config, vars, secrets } = tenant;
     const flags = new Map(Object.entries(this.#case.flags ?? {}).map(([name, enabled]) => [name, { enabled }]));
-    const rules = { config, pinned: config, flags, vars, secrets, tenant, user: userOf(this.#case, config) };
+    const rules = { config, pinned: config, flags, caps, vars, secrets, tenant, user: userOf(this.#case, config) };
     const servers = new Map(Object.entries(this.#case.servers ?? {}));
     return {
       ...real,

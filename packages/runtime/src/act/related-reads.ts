@@ -1,4 +1,4 @@
-import { type Draft, failedCheck, holds, type Sendable, sifted, type Tool, withinBudget } from "@arreio/core";
+import { type Draft, failedCheck, holds, type Sendable, selected, sifted, type Tool, withinBudget } from "@arreio/core";
 import { forbiddenAddress } from "../alerts.ts";
 import type { ActionOf } from "../moves.ts";
 import { aftermathScope } from "../plan/end-call.ts";
@@ -78,8 +78,12 @@ export async function reconcile(
       { ...finished, status: "error", result: "The call was interrupted, and its target says that it did not happen." },
     ];
   }
-  if (outcome.type === "ok" && holds(happened, scope))
-    return [{ ...finished, ...withinBudget(rules.pinned, run, call, sifted(tool, { status: "ok", result }, scope)) }];
+  if (outcome.type === "ok" && holds(happened, scope)) {
+    // What the read hides stays hidden when its result stands for the call's.
+    const own = sifted(tool, { status: "ok", result }, scope);
+    const seen = read.tool.select ? { ...own, result: selected(read.tool, own.result), whole: result } : own;
+    return [{ ...finished, ...withinBudget(rules.pinned, run, call, seen) }];
+  }
   return [{ type: "call.unreconciled", ...about, result }];
 }
 

@@ -8,6 +8,7 @@ import {
   review,
   type Scope,
   scopeOf,
+  sifted,
 } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
@@ -18,7 +19,11 @@ import { topicOf } from "../topics.ts";
 export function endCall(rules: Rules | undefined, run: Run, call: Call, outcome: Outcome, rule = ""): Draft {
   const show = (call.started ?? rules?.pinned.tools.get(call.tool))?.show || undefined;
   const about = { runId: run.id, callId: call.id, tool: call.tool, show };
-  if (!call.started) return { type: "call.refused", ...about, ...outcome, input: call.input, rule };
+  if (!call.started) {
+    // Asking for a tool that it was not offered must not let a model unset what that tool saved.
+    const tool = rule === "offered" ? undefined : rules?.pinned.tools.get(call.tool);
+    return { type: "call.refused", ...about, ...sifted(tool, outcome, {}), input: call.input, rule };
+  }
   const reviewed = rules ? review(rules.pinned, run, call, outcome, aftermathScope(rules, run, call)) : outcome;
   return { type: "call.finished", ...about, ...reviewed };
 }

@@ -1,5 +1,6 @@
 import {
   type Agent,
+  basisOf,
   briefingOf,
   type Draft,
   everyStep,
@@ -86,14 +87,16 @@ async function startAgent(batch: Batch, rules: Rules, run: Run): Promise<Action 
   return undefined;
 }
 
-/** An agent's reads are made until they have all succeeded once in the session. A sub-agent starts afresh each time. */
-function planOnStart(batch: Batch, { present }: Rules, run: Run, { onStart }: Agent): void {
-  if (!onStart?.length || briefingOf(historyOf(batch.state, run), run.agent)?.isWhole) return;
+/** An agent's reads are made until they have all succeeded for this context. A sub-agent starts afresh each time. */
+function planOnStart(batch: Batch, { pinned, present }: Rules, run: Run, agent: Agent): void {
+  if (!agent.onStart?.length) return;
+  const basis = basisOf(pinned, agent, run);
+  if (briefingOf(historyOf(batch.state, run), run.agent)?.goodFor === basis) return;
   const scope = scopeOf(present, run);
-  const calls = onStart.map(({ tool, input }) => ({
+  const calls = agent.onStart.map(({ tool, input }) => ({
     id: batch.newId(),
     tool,
-    onStart: true as const,
+    onStart: basis,
     ...plannedArguments(input, scope),
   }));
   batch.add({ type: "calls.planned", runId: run.id, calls });

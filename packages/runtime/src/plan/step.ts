@@ -2,11 +2,11 @@ import {
   approach,
   capsSpending,
   mayUseAgent,
-  NO_USAGE,
   type Run,
   reservation,
   spentBudget,
   spentCap,
+  uncappable,
 } from "@arreio/core";
 import type { Batch } from "../batch.ts";
 import type { Action } from "../moves.ts";
@@ -35,10 +35,8 @@ export async function planStep(batch: Batch, rules: Rules, run: Run): Promise<Ac
   if (code) return stopRun(batch, rules, run, { reason: "budget_exceeded", code });
 
   if (move.type === "callModel") {
-    if (isCapped && pinned.costOf(move.modelName, NO_USAGE) === null) {
-      const error = `The operator has capped this tenant's spending, and the model "${move.modelName}" has no price.`;
-      return stopRun(batch, rules, run, { reason: "failed", error });
-    }
+    const error = uncappable(caps, pinned, move.modelName);
+    if (error) return stopRun(batch, rules, run, { reason: "failed", error });
     batch.add({ ...move.started, reservedUsd: spent && reservation(pinned, move.modelName, move.started.tokens) });
   }
   return { ...move, run, rules };

@@ -9,6 +9,7 @@ import {
   pendingApproval,
   type Run,
   type Stop,
+  sifted,
   undoesItself,
   undoInput,
   undoIsUnsettled,
@@ -53,7 +54,7 @@ export async function stopRun(
   const isSilenced = batch.state.session.status !== "open" || (run.kind === "undo" && batch.channel !== undefined);
   const ending = endRun(run, stop, rules?.pinned.agents.get(run.agent)?.notices, isSilenced);
   const ended = ending.at(-1) as Draft<"run.ended">;
-  batch.add(...ending);
+  batch.add(...ending.map((draft) => unsetting(rules, run, draft)));
 
   const spent = batch.run(id);
   const undo =
@@ -71,6 +72,13 @@ export async function stopRun(
   // An undo that has outlasted its turn was all that kept the policy waiting.
   else if (!parent && rules) arm(batch, rules);
   return undefined;
+}
+
+/** A call that was cut short has not found what it was to save. An `onStart` read will be made again. */
+function unsetting(rules: Rules | undefined, { calls, tools }: Run, draft: Draft): Draft {
+  if (draft.type !== "call.finished" && draft.type !== "call.refused") return draft;
+  if (calls[0]?.onStart || !tools.includes(draft.tool)) return draft;
+  return { ...draft, saved: sifted(rules?.pinned.tools.get(draft.tool), draft, {}).saved };
 }
 
 /** A failed undo goes to a person, unless one has been asked about it or has said no, or another undo has it in hand. */

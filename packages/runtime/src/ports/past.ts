@@ -1,5 +1,5 @@
 import type { ConfigChoice, RunFilter } from "@arreio/contract";
-import type { Config, Flag, JournalEvent, JsonObject, State, Tool } from "@arreio/core";
+import type { Caps, Config, Flag, JournalEvent, JsonObject, State, Tool } from "@arreio/core";
 import type { Page, PageRequest } from "../routes/paging.ts";
 import type { ToolCall, ToolOutcome } from "../tool.ts";
 import type { Ports } from "./ports.ts";
@@ -40,8 +40,9 @@ export interface Stage extends Pick<Ports, "models" | "operatorEndpoint" | "heal
   /** The tenant as if this were its config. Its transactions are read-only. */
   tenant: TenantAccess;
   guidance: Ports["sources"]["guidance"];
-  /** Runs `work`, and counts what it cost toward the operator's caps. Refuses if one of those is spent. */
-  metered<Result>(work: () => Promise<Result>): Promise<Result>;
+  caps: Caps;
+  /** Runs `work`, and counts what it cost toward the caps. Refuses if one is spent, or could not count `model`. */
+  metered<Result>(work: () => Promise<Result>, model?: string): Promise<Result>;
   /** A way to run the tool, if it is one that is marked as `contained`. */
   contained(tool: Pick<Tool, "type" | "name">): ((call: Omit<ToolCall, "http">) => Promise<ToolOutcome>) | undefined;
 }

@@ -7,9 +7,10 @@ const TENANT_ACCOUNTS = [..."0123456789abcdef"].map((shard) => `tenant:${shard}`
 export const EVALS_ACCOUNT = "evals";
 
 const LOCK = "select pg_advisory_xact_lock(hashtextextended(current_user || ':spending:' || $1, 0))";
+/** Later days count, or a change of time zone would hide what was spent on them. */
 const TOTALS = `
-  select split_part(account, ':', 1) as kind, coalesce(sum(usd) filter (where day = $2), 0) as day, sum(usd) as month
-  from spending where account = any($1) and day between date_trunc('month', $2::date)::date and $2 group by 1`;
+  select split_part(account, ':', 1) as kind, coalesce(sum(usd) filter (where day >= $2), 0) as day, sum(usd) as month
+  from spending where account = any($1) and day >= date_trunc('month', $2::date)::date group by 1`;
 const CHARGE = `
   insert into spending select unnest($1::text[]), $2, $3
   on conflict (account, day) do update set usd = spending.usd + excluded.usd`;

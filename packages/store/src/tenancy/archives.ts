@@ -13,10 +13,14 @@ const ROWS_PER_PIECE = 100;
 /** A row with bytes may be a whole file. */
 const LARGE_ROWS_PER_PIECE = 4;
 
-/** In the order in which they were made, which is one that their foreign keys allow. */
+/** Each after those that it refers to. The order in which they were made would not outlast a restore from a dump. */
 const TABLES = `
-  select relname as name, exists (select from pg_attribute where attrelid = c.oid and atttypid = 'bytea'::regtype) as large
-  from pg_class c where relnamespace = to_regnamespace(quote_ident(current_schema())) and relkind = 'r' order by oid`;
+  with recursive placed (id, path) as (
+    select oid, array[oid] from pg_class where relnamespace = to_regnamespace(quote_ident(current_schema())) and relkind = 'r'
+    union all
+    select conrelid, path || conrelid from placed join pg_constraint on confrelid = id and conrelid <> all(path))
+  select relname as name, exists (select from pg_attribute where attrelid = id and atttypid = 'bytea'::regtype) as large
+  from placed join pg_class on oid = id group by id, relname order by max(cardinality(path)), relname`;
 const RESET_IDENTITIES = `
   select format('select setval(pg_get_serial_sequence(%1$L, %2$L), max(%2$I)) from %1$I', table_name, column_name) as sql
   from information_schema.columns where table_schema = current_schema() and is_identity = 'YES'`;

@@ -62,8 +62,8 @@ async function runWithToken(
   // A token that was issued for this call was not stale, and the next would fare no better.
   if (status !== 401 || !kept || outcome.type !== "error") return outcome;
   // A 401 can come from a system behind the target, after the target has acted. So it is never `unsent`: the driver
-  // repeats an effect only if it is idempotent, and through the gate.
-  if (call.spec.effect !== "read") return { ...outcome, retry: { afterMs: 0 } };
+  // repeats an effect only if it is idempotent, and through the gate. Nor does it show that a user's credential is bad.
+  if (call.spec.effect !== "read") return { ...outcome, unauthorized: undefined, retry: { afterMs: 0 } };
 
   // A read is repeated here, since one that code or another call asks for gets only one attempt.
   const renewed = tokens.kept(grant) ?? (await tokens.fetch(grant, call));

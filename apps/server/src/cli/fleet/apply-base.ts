@@ -8,7 +8,7 @@ import { summaryOf } from "../explain/replay-summary.ts";
 import { count, type Outline, print } from "../explain/words.ts";
 import { type Reporting, report } from "../output.ts";
 import { parseTime } from "../times.ts";
-import { advance, type Pace, retreat, type Step, validate } from "./rollout.ts";
+import { advance, evacuate, type Pace, retreat, type Step, validate } from "./rollout.ts";
 
 const MAX_LISTED_KEYS = 5;
 
@@ -68,21 +68,21 @@ async function rollOut(client: Arreio, { config, newest }: Candidate, options: O
     return { ok: true, version, steps, verdict: `${stored} New tenants start on it. Move the others with --tenants.` };
 
   const why = await advance(client, valid, { name, version }, options);
+  const moved = valid.filter(({ status }) => status === "moved");
+  const [from] = moved.flatMap(({ move }) => (move?.before.base?.name === name ? move.before.base.version : []));
   if (why === undefined) {
-    const moved = valid.filter(({ status }) => status === "moved");
-    const [from] = moved.flatMap(({ move }) => (move?.before.base?.name === name ? move.before.base.version : []));
     const undo = from ? ` To go back: arreio apply --base ${name} --rollback ${from} --tenants ${options.tenants}` : "";
     return { ok: true, version, steps, verdict: `${stored} Moved ${count(moved.length, "tenant")}.${undo}` };
   }
 
   await retreat(client, valid);
-  const restored = newest > 0 && version !== newest ? await restore(client, name, newest, version) : version;
-  return {
-    ok: false,
-    version: restored,
-    steps,
-    verdict: `${why} The rollout was taken back, and ${name} is at version ${restored}.`,
-  };
+  // A version that was stored beforehand is itself the newest, so the one to restore is where the tenants came from.
+  const earlier = version === newest ? from : newest;
+  if (!earlier) return { ok: false, version, steps, verdict: `${why} The tenants were taken back. ${stored}` };
+  const restored = await restore(client, name, earlier, version);
+  if (restored !== version) await evacuate(client, steps, version, { name, version: restored });
+  const verdict = `${why} The rollout was taken back, and version ${restored} of ${name} is as ${earlier} was.`;
+  return { ok: false, version: restored, steps, verdict };
 }
 
 /** Makes what `earlier` holds the newest version again, so that no new tenant starts on the one that was taken back. */

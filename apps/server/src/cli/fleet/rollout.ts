@@ -77,7 +77,8 @@ export async function advance(client: Arreio, steps: Step[], to: { name: string;
 /** Each tenant goes back to the version that it came from, with whatever it has edited since. */
 export async function retreat(client: Arreio, steps: Step[]): Promise<void> {
   const goBack = async (tenant: string, { version, before }: Rebased) => {
-    if (before.base) return client.tenants.rebase(tenant, before.base);
+    // Not by its number, which for an imported tenant is another installation's.
+    if (before.base) return client.tenants.rebase(tenant, { name: before.base.name, asOf: before.version });
     // It came from no base. If it has edited its config since, that is refused and not overwritten.
     const { config } = client.in(tenant);
     return config.apply(before.version > 0 ? (await config.version(before.version)).config : {}, {
@@ -85,11 +86,23 @@ export async function retreat(client: Arreio, steps: Step[]): Promise<void> {
     });
   };
   const moved = steps.filter(({ status }) => status === "moved");
-  await withProgress(moved, (step) =>
-    goBack(step.tenant, step.move as Rebased).then(
-      () => Object.assign(step, { status: "rolled_back" }),
-      (error) => Object.assign(step, { status: "stuck", problems: problemsOf(error) }),
-    ),
+  await withProgress(moved, (step) => noteRetreat(step, goBack(step.tenant, step.move as Rebased)));
+}
+
+/** Moves whoever else is on a version that was taken back, such as a tenant that was created meanwhile. */
+export async function evacuate(client: Arreio, steps: Step[], from: number, to: { name: string; version: number }) {
+  for await (const { id, base } of client.tenants.list({ base: to.name })) {
+    if (base?.version !== from) continue;
+    const step = steps.find(({ tenant }) => tenant === id) ?? { tenant: id, status: "moved" };
+    if (!steps.includes(step)) steps.push(step);
+    await noteRetreat(step, client.tenants.rebase(id, to));
+  }
+}
+
+function noteRetreat(step: Step, going: Promise<unknown>): Promise<unknown> {
+  return going.then(
+    () => Object.assign(step, { status: "rolled_back", problems: undefined }),
+    (error) => Object.assign(step, { status: "stuck", problems: problemsOf(error) }),
   );
 }
 

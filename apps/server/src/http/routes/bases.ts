@@ -124,8 +124,12 @@ export function baseRoutes(app: App, services: Services): void {
     },
     async ({ params, body }) => {
       const tenant = await tenantOf(params.id);
-      const found = await store.bases.find(body.name, body.version);
-      if (!found) throw invalidField(body.version ? "version" : "name", "is not that of any base");
+      const { name, version, asOf } = body;
+      const found = asOf
+        ? (await store.records(tenant).config(asOf))?.extension?.base
+        : await store.bases.find(name, version);
+      if (found?.name !== name)
+        throw invalidField(asOf ? "asOf" : version ? "version" : "name", "leads to no such base");
       return rebase(services, tenant, found);
     },
   );

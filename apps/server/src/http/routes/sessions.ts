@@ -131,6 +131,8 @@ export function sessionRoutes(app: App, services: Services): void {
         at: Date.now(),
         from,
         ...inheritance(events, run.id),
+        // Or a browser could bring back what a back end has since replaced.
+        ...(caller.credential === "token" && { context: undefined, vars: undefined }),
       } as const;
       return open(request, reply, {
         id: v7(),

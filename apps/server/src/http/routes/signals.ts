@@ -1,5 +1,5 @@
 import { newSignal, signalReceipt, tenantId } from "@arreio/contract";
-import { ADMIN_ROLE, type Json, selected } from "@arreio/core";
+import { ADMIN_ROLE, type Json } from "@arreio/core";
 import { AlreadySettled, notFound, Repeated, redact, type Signal, topicOf, UUID } from "@arreio/runtime";
 import { z } from "zod";
 import type { Services } from "../../services.ts";
@@ -86,7 +86,7 @@ export function signalRoutes(app: App, { store, runtime, directory, callbackUrls
       yes: status === "ok",
       decider: { roles: [ADMIN_ROLE] },
       actor: "callback",
-      result: selected(tenant.config.tools.get(question.request.tool) ?? {}, result),
+      result,
     };
     await runtime.decide({ tenant, id: question.sessionId }, ruling).catch((error) => {
       if (!(error instanceof AlreadySettled)) throw error;
