@@ -2,6 +2,7 @@ import { everyStep, gate, MAX_WAYS, namedBy, newRun, toolSet, withMembers } from
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Configs } from "../src/config/configs.ts";
+import { asDocument } from "../src/config/document.ts";
 import { actionMapOf } from "../src/config/map.ts";
 import { loadToolbox } from "../src/tools/load.ts";
 import { step, withFlow } from "./support/flows.ts";
@@ -11,7 +12,11 @@ import { httpTool, useWorld, withTool } from "./support/world.ts";
 const world = useWorld();
 const configs = new Configs(await loadToolbox(undefined), () => 0, { endpoint: {}, name: "any" });
 
-const compile = (written) => configs.compile(0, configs.check(Buffer.from(JSON.stringify(written))).written);
+function compile(written) {
+  const document = asDocument(written);
+  configs.check(document);
+  return configs.compile(0, document.value);
+}
 const mapOf = (written) => actionMapOf(compile(written), written);
 const flow = (...steps) => ({ type: "flow", description: "A flow.", steps });
 const callOf = (call) => ({ call, input: { id: "7" } });

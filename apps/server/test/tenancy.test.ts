@@ -107,7 +107,7 @@ describe("migrations", () => {
       add: (file, sql) => writeFile(join(next, file), sql),
     };
   }
-  const create = (store, id) => store.tenants.create(id, {}, { id: crypto.randomUUID(), hash: id });
+  const create = (store, id) => store.tenants.create({ id, vars: {} }, { id: crypto.randomUUID(), hash: id });
   const inTenant = async (store, id, sql) =>
     store.db.inTenant(await store.tenants.find(id), ({ connection }) => connection.query(sql));
 

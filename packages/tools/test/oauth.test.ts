@@ -147,7 +147,7 @@ describe("after a 401", () => {
   test("to a token that is new, the call fails for good", async () => {
     const api = await revoked();
     api.answer = () => [401, {}];
-    const refused = { type: "error", result: { status: 401, body: {} } };
+    const refused = { type: "error", result: { status: 401, body: {} }, unauthorized: true };
     expect([await api.call(), await api.call(effect)]).toEqual([refused, refused]);
     expect(api.trail()).toEqual([1, "token", 2, "token", 3]);
   });

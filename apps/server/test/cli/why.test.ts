@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parseTime } from "../../src/cli/times.ts";
 import { step, withFlow } from "../support/flows.ts";
 import { ask } from "../support/scenes.ts";
-import { call, callThenTell, useWorld } from "../support/world.ts";
+import { call, callThenTell, useWorld, withTool } from "../support/world.ts";
 import { refusal, workplace } from "./bin.ts";
 
 const world = useWorld();
@@ -76,6 +76,18 @@ test("nobody's text can command the terminal or start a line, and --step loses n
   });
   expect(await cli(tenant, "why", id, "--step", "3")).toEqual(refusal(/step/));
   expect(await cli(tenant, "why", id, "--attempt", "1")).toEqual(refusal(/needs --step/));
+});
+
+test("why shows the context that the gate read, and the variables that a call saved", async () => {
+  const tenant = await world.tenant(
+    callThenTell(call("get_order")),
+    withTool("get_order", { save: { total: "result.total" } }),
+  );
+  tenant.erp.handler = () => ({ body: { total: 9 } });
+  const run = await (await tenant.session()).say("Go.", { context: { plan: "gold" } });
+  const { stdout } = await cli(tenant, "why", run.id);
+  expect(stdout).toMatch(/Context +{"plan":"gold"}/);
+  expect(stdout).toMatch(/Saved +{"total":9}/);
 });
 
 test("runs takes every filter", async () => {

@@ -38,12 +38,14 @@ function outcomeOf({ status, stopReason }: RunTrace): string {
   return stopReason ?? `still ${status}`;
 }
 
-function openingOf({ kind, undoes, input, tools }: RunTrace): Outline[] {
+function openingOf({ kind, undoes, input, tools, context, clientContext }: RunTrace): Outline[] {
   const withheld = Object.entries(tools.withheld).map(([tool, why]) => `${tool} (${WITHHELD.get(why) ?? why})`);
   return [
     ["Undoes", undoes && `run ${undoes}`],
     ["Offered", kind === "agent" && (tools.offered.join(", ") || "no tools")],
     ["Withheld", withheld.join(", ")],
+    ["Context", context && quote(context)],
+    ["Client", clientContext && quote(clientContext)],
     ["Input", input && quote(input)],
   ];
 }
@@ -111,6 +113,7 @@ function callOf(call: TraceCall, run: RunTrace, family: RunTrace[]): Outline {
       ["Check", call.failedCheck],
       ["Found", call.retrieved?.map(({ document, score }) => `${document} (${score.toFixed(2)})`).join(", ")],
       ["Result", result !== undefined && joined([quote(result), call.reconciled && "as its target said when asked"])],
+      ["Saved", call.saved && quote(call.saved)],
     ],
   };
 }
