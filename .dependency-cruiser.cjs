@@ -1,3 +1,10 @@
+// dependency-cruiser has no setting that lets swc read JSX.
+const parser = require("@swc/core").Compiler.prototype;
+const { parseFileSync } = parser;
+parser.parseFileSync = function (file, options) {
+  return parseFileSync.call(this, file, { ...options, tsx: file.endsWith(".tsx") });
+};
+
 /** What the source of each package may import from the workspace. Tests may import any package. */
 const LAYERS = {
   core: [],
@@ -41,6 +48,12 @@ const forbidden = [
     comment: `A capability may import ${CAPABILITY_IMPORTS.join(", ")}. Anything else reaches it as a port.`,
     from: { path: "^packages/([^/]+)/src/", pathNot: packages(Object.keys(LAYERS)) },
     to: { path: "^packages/", pathNot: packages(["$1", ...CAPABILITY_IMPORTS]) },
+  },
+  {
+    name: "console-layer",
+    comment: "The console uses only the public API, through the client.",
+    from: { path: "^apps/console/src/" },
+    to: { path: "^packages/", pathNot: packages(["client"]) },
   },
   {
     name: "core-is-pure",

@@ -41,6 +41,7 @@ const PLANTED = [
   ["testkit-layer", "packages/testkit/src/a.ts", 'import "@arreio/models";'],
   ["capability-layer", "packages/later/src/a.ts", 'import "@arreio/tools";'],
   ["capability-layer", "packages/tools/src/a.ts", 'import "@arreio/store";'],
+  ["console-layer", "apps/console/src/a.tsx", 'import "@arreio/core"; export const a = <p />;'],
   ["core-is-pure", "packages/core/src/d.ts", 'import "node:fs";'],
   ["core-is-pure", "packages/core/src/e.ts", 'import "undici";'],
   ["apps-are-leaves", "packages/tools/test/a.test.ts", 'import "@arreio/server";'],

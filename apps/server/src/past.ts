@@ -15,7 +15,7 @@ import {
 } from "@arreio/runtime";
 import { capabilities } from "./capabilities.ts";
 import { asDocument } from "./config/document.ts";
-import { drafter } from "./fleet/revise.ts";
+import { checkOwn } from "./fleet/revise.ts";
 import type { Caller } from "./http/access.ts";
 import type { Services } from "./services.ts";
 import { sources } from "./sources.ts";
@@ -49,15 +49,13 @@ export function pastOf(services: Services, caller: Caller): Past {
 
 /** It is held to all that it would be if it were applied. The operator may also try a base that is already merged. */
 async function candidateOf(services: Services, caller: Caller, choice: object) {
-  const { store, configs, runners } = services;
-  const { tenant, credential } = caller;
+  const { configs, runners } = services;
   const document = asDocument(choice);
-  if (credential === "operator" && document.value.extends === undefined) {
+  if (caller.credential === "operator" && document.value.extends === undefined) {
     configs.check(document, runners.lacks);
     return document.value;
   }
-  const draft = await drafter(services, caller, document);
-  return draft(await store.records(tenant).config(tenant.config.version)).document;
+  return (await checkOwn(services, caller, document)).document;
 }
 
 const refuse = () => Promise.reject(new Error("A rehearsal reaches no tool's target."));

@@ -20,7 +20,7 @@ const LISTS = /^\/v1\/(sessions|runs|approvals|memories|files|artifacts|connecti
 const KNOWLEDGE = /^(GET .*\/documents|POST .*\/search)/;
 
 /** These are for any user. The thread's id that they are given is Ana's too, and must name another session. */
-const CHATS = /^\/v1\/(agents|models|chat|mcp|tickets|ws)\b/;
+const CHATS = /^\/v1\/(agents|models|chat|mcp|me|tickets|ws)\b/;
 
 /** Every route that the router knows, documented or not. */
 function routeTable() {
@@ -35,7 +35,7 @@ function routeTable() {
       parents.push(piece);
       return methods.split(", ").map((method) => ({ method, path: parents.join("") }));
     })
-    .filter(({ path }) => !OPEN_ROUTES.includes(path) && !path.startsWith("/docs") && !SIGNED.test(path));
+    .filter(({ path }) => !OPEN_ROUTES.includes(path) && !/^\/(docs|console)/.test(path) && !SIGNED.test(path));
 }
 
 const TEXT = { type: "text", text: "Hi." };

@@ -53,6 +53,11 @@ export class Arreio {
     return new ArreioSocket(this.#transport, options);
   }
 
+  /** Who this client is, and in which tenant. */
+  me(options?: CallOptions): Promise<api.Me> {
+    return this.#get("/me", options);
+  }
+
   /** These three take the operator's key. */
   readonly tenants = tenants(() => this.#transport);
   readonly bases = bases(() => this.#transport);
@@ -77,6 +82,9 @@ export class Arreio {
     /** Takes a document, or the text of one in YAML or JSON. With `ifVersion`, it fails unless that is the present one. */
     apply: (body: object | string, options?: ApplyOptions) =>
       this.#transport.json<api.AppliedConfig>("PUT", "/config", documentRequest(body, options)),
+    /** Fails as `apply` would, and changes nothing. */
+    check: (body: object | string, options?: CallOptions) =>
+      this.#transport.json<void>("POST", "/config/check", documentRequest(body, options)),
     get: (options?: CallOptions) => this.#get<api.Config>("/config", options),
     versions: (query?: PageQuery, options?: CallOptions) =>
       this.#list<api.ConfigVersion>("/config/versions", query, options),
@@ -106,7 +114,8 @@ export class Arreio {
     set: (id: string, body: api.UserChange, options?: CallOptions) =>
       this.#send<api.User>("PUT", path`/users/${id}`, body, options),
     get: (id: string, options?: CallOptions) => this.#get<api.User>(path`/users/${id}`, options),
-    list: (query?: PageQuery, options?: CallOptions) => this.#list<api.User>("/users", query, options),
+    list: (query?: PageQuery & { prefix?: string }, options?: CallOptions) =>
+      this.#list<api.User>("/users", query, options),
     export: (id: string, options?: CallOptions) => this.#get<api.UserExport>(path`/users/${id}/export`, options),
     /** Stops the user's runs, and deletes all that is theirs. */
     erase: (id: string, options?: CallOptions) =>
@@ -129,7 +138,8 @@ export class Arreio {
   };
 
   readonly audit = {
-    list: (query?: PageQuery, options?: CallOptions) => this.#list<api.AuditEntry>("/audit", query, options),
+    list: (query?: PageQuery & { action?: string }, options?: CallOptions) =>
+      this.#list<api.AuditEntry>("/audit", query, options),
   };
 
   readonly agents = {

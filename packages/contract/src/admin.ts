@@ -1,6 +1,6 @@
 import { duration, name } from "@arreio/core";
 import { z } from "zod";
-import { metadata, timestamp, userId } from "./common.ts";
+import { metadata, pageQuery, timestamp, userId } from "./common.ts";
 
 const MAX_SECRET_CHARS = 65_536;
 export const MAX_TOKEN_TTL = "30d";
@@ -134,6 +134,28 @@ export const user = z
   })
   .meta({ id: "User" });
 
+export const userQuery = pageQuery.extend({
+  prefix: userId.describe("Only those whose id starts with this.").optional(),
+});
+
+export const me = z
+  .object({
+    tenant: z.string(),
+    credential: z.enum(["operator", "admin", "service", "token"]),
+    user: z.string().nullable().describe("Null for a key that names no user."),
+    roles: z.array(z.string()).describe("That user's."),
+    admin: z.boolean(),
+    staffOf: z.array(z.string()).describe("The agents whose escalated sessions that user answers."),
+  })
+  .meta({ id: "Me" });
+
+export const auditQuery = pageQuery.extend({
+  action: z
+    .string()
+    .regex(/^\w{1,50}(\.\w{1,50})?$/, "must be an action such as key.create, or its first word")
+    .describe("An action such as key.create, or its first word.")
+    .optional(),
+});
 export const auditEntry = z
   .object({
     id: z.string(),
@@ -165,3 +187,4 @@ export type Flag = z.infer<typeof flag>;
 export type UserChange = z.input<typeof userChange>;
 export type User = z.infer<typeof user>;
 export type AuditEntry = z.infer<typeof auditEntry>;
+export type Me = z.infer<typeof me>;

@@ -16,7 +16,7 @@ import { locksOf } from "./restrictions.ts";
 type Author = Pick<Caller, "tenant" | "actor" | "credential">;
 
 /** Checks a tenant's own document against whatever its present config is by then. */
-export async function drafter(services: Services, { tenant, credential }: Author, own: Document) {
+async function drafter(services: Services, { tenant, credential }: Author, own: Document) {
   const { extends: name, vars } = own.value;
   const newest = typeof name === "string" && NAME.test(name) ? await services.store.bases.find(name) : undefined;
   const refusal = (message: string) => invalidAt([{ path: ["extends"], message }], own.lineOf);
@@ -38,6 +38,13 @@ export async function drafter(services: Services, { tenant, credential }: Author
     }
     return draftOf(services, own, base, tenant.operatorVars);
   };
+}
+
+/** Holds it to all that it would be if it were put now, and stores nothing. */
+export async function checkOwn(services: Services, author: Author, own: Document): Promise<Draft> {
+  const { tenant } = author;
+  const draft = await drafter(services, author, own);
+  return draft(await services.store.records(tenant).config(tenant.config.version));
 }
 
 /** Returns the version that holds it. */

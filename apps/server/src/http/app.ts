@@ -15,6 +15,7 @@ import { auditRoutes } from "./routes/audit.ts";
 import { baseRoutes } from "./routes/bases.ts";
 import { capabilityRoutes } from "./routes/capabilities.ts";
 import { configRoutes } from "./routes/config.ts";
+import { consoleRoutes } from "./routes/console.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
 import { credentialRoutes } from "./routes/credentials.ts";
 import { effectRoutes } from "./routes/effects.ts";
@@ -98,6 +99,7 @@ export async function createApp(services: Services, servesApi: boolean): Promise
       for (const routes of V1_ROUTES) routes(scope, services);
     };
     app.register(v1, { prefix: "/v1" });
+    consoleRoutes(app);
   }
   healthRoutes(app, services);
   metricsRoutes(app, services);

@@ -1,13 +1,14 @@
 import { parseTraceparent } from "@arreio/core";
 import { forbidden } from "@arreio/runtime";
-import type { FastifyRequest } from "fastify";
 import type { Services } from "../services.ts";
-import { type App, type Caller, requireAccess } from "./access.ts";
+import { type App, requireAccess } from "./access.ts";
 import { authenticate } from "./authenticate.ts";
 import { requireOrigin } from "./cors.ts";
+import { visitAuditor } from "./visits.ts";
 
 /** Puts every route of `app` behind authentication. A route that does not say who may call it stops the server's start. */
 export function guard(app: App, services: Services): void {
+  const auditVisit = visitAuditor(services);
   app.decorateRequest("caller");
   app.decorateRequest("proof");
 
@@ -30,13 +31,6 @@ export function guard(app: App, services: Services): void {
     requireAccess(caller, access);
     request.caller = { ...caller, traceparent: parseTraceparent(request.headers.traceparent) };
     request.proof = proof;
-    if (caller.credential === "operator") await auditVisit(services, request, caller);
+    if (caller.credential === "operator") await auditVisit(request, caller);
   });
-}
-
-/** A tenant can see all that the operator did in it. Changes to its rules are audited where they are made. */
-async function auditVisit({ store }: Services, request: FastifyRequest, { tenant, actor }: Caller): Promise<void> {
-  const { access } = request.routeOptions.config;
-  if (request.method !== "GET" && access !== "member" && access !== "anyone") return;
-  await store.admin(tenant, actor).note("operator.request", `${request.method} ${request.url.split("?")[0]}`);
 }

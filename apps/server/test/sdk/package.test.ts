@@ -72,6 +72,7 @@ test("every route has a method", async () => {
   // Whatever a method takes, an underscore passes for it. Streams send nothing until they are read.
   for (const group of Object.values(arreio)) for (const method of Object.values(group)) await method("_", "_", "_");
   await arreio.replay();
+  await arreio.me();
   class WebSocket {
     constructor(url) {
       reached.add(`GET ${new URL(url).pathname}`);

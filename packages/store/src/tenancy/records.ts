@@ -1,6 +1,6 @@
 import type { Spending } from "@arreio/core";
 import { type Page, type PageRequest, pageOf, type TenantRef } from "@arreio/runtime";
-import { and, desc, eq, gt, isNull, lt } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, lt, sql } from "drizzle-orm";
 import type { Database, Orm } from "../database/database.ts";
 import { audit, configs, effects, flags, keys, secrets, users } from "../database/tables.ts";
 import { readSpending, sumEvals } from "../journal/spending.ts";
@@ -57,9 +57,12 @@ export class Records {
     return pageOf(rows, page, ({ id }) => id);
   }
 
-  async users(page: PageRequest): Promise<Page<UserRow>> {
-    const after = page.after === undefined ? undefined : gt(users.id, page.after);
-    const rows = await this.#read((orm) => readUsers(orm, after, page.limit + 1));
+  async users(prefix: string | undefined, page: PageRequest): Promise<Page<UserRow>> {
+    const where = and(
+      prefix === undefined ? undefined : sql`starts_with(${users.id}, ${prefix})`,
+      page.after === undefined ? undefined : gt(users.id, page.after),
+    );
+    const rows = await this.#read((orm) => readUsers(orm, where, page.limit + 1));
     return pageOf(rows, page, ({ id }) => id);
   }
 
@@ -79,13 +82,16 @@ export class Records {
   }
 
   /** Newest first. */
-  async audit(page: PageRequest): Promise<Page<typeof audit.$inferSelect>> {
-    const after = page.after === undefined ? undefined : lt(audit.id, Number(page.after));
+  async audit(action: string | undefined, page: PageRequest): Promise<Page<typeof audit.$inferSelect>> {
+    const where = and(
+      action === undefined ? undefined : sql`starts_with(${audit.action} || '.', ${`${action}.`})`,
+      page.after === undefined ? undefined : lt(audit.id, Number(page.after)),
+    );
     const rows = await this.#read((orm) =>
       orm
         .select()
         .from(audit)
-        .where(after)
+        .where(where)
         .orderBy(desc(audit.id))
         .limit(page.limit + 1),
     );

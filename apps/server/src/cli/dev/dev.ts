@@ -7,7 +7,7 @@ import { keptKey } from "./keys.ts";
 import { openLedger } from "./ledger.ts";
 import { loadExample } from "./load.ts";
 import { startStandIn } from "./stand-in.ts";
-import { describeBriefly, describeServer, describeTenant } from "./welcome.ts";
+import { describeBriefly, describeConsole, describeServer, describeTenant } from "./welcome.ts";
 
 export async function dev(folder: string | undefined): Promise<void> {
   const examples: Example[] = [];
@@ -22,12 +22,15 @@ export async function dev(folder: string | undefined): Promise<void> {
     const operator = { url: server.url as string, key: settings.operatorKey };
     const sections = [describeServer(operator.url, settings, standIn !== undefined)];
     const ledger = await openLedger(settings.dataDir);
+    const admins = [];
     for (const example of examples) {
       const key = await loadExample(example, operator, ledger.entry).finally(ledger.save);
+      admins.push({ tenant: example.id, key });
       await announceReady(example, operator.url, key);
       const describe = example === examples[0] ? describeTenant : describeBriefly;
       sections.push(await describe(example, { url: operator.url, key }));
     }
+    sections.push(...admins.slice(0, 1).map((admin) => describeConsole(operator, admin)));
     console.log(plain(`${sections.join("\n\n")}\n\nCtrl-C stops it.`));
     await stopped;
   } finally {

@@ -9,15 +9,28 @@ const STAND_IN =
   "a scripted stand-in, not a real model. For one, set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL.";
 
 export function describeServer(url: string, settings: Settings, scripted: boolean): string {
-  const { ARREIO_OPERATOR_KEY } = process.env;
   return [
     `Arreio is listening on ${url}`,
     "",
     `  Model         ${scripted ? STAND_IN : describeModel(settings)}`,
     `  Database      ${settings.databaseUrl ? "Postgres, at DATABASE_URL" : `embedded, in ${settings.dataDir}`}`,
     `  API docs      ${url}/docs`,
-    `  Operator key  ${ARREIO_OPERATOR_KEY?.trim() ? "the one in ARREIO_OPERATOR_KEY" : settings.operatorKey}`,
+    `  Operator key  ${isOperatorKeyGiven() ? "the one in ARREIO_OPERATOR_KEY" : settings.operatorKey}`,
   ].join("\n");
+}
+
+/** The key is in the fragment, which a browser sends nowhere. The operator's opens every example. */
+export function describeConsole(
+  operator: { url: string; key: string },
+  admin: { tenant: string; key: string },
+): string {
+  const signIn = new URLSearchParams(isOperatorKeyGiven() ? admin : { ...admin, key: operator.key });
+  return `Open the console, signed in:\n\n  ${operator.url}/console/#${signIn}`;
+}
+
+/** Such a key may open more than this server, so it is never printed. */
+function isOperatorKeyGiven(): boolean {
+  return Boolean(process.env.ARREIO_OPERATOR_KEY?.trim());
 }
 
 /** Opens a session, the same one at every start, so that the lines to paste have nothing left to fill in. */

@@ -11,10 +11,11 @@ import { NUMBER, notFound, pageRequest, publicPage } from "@arreio/runtime";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { actionMapOf } from "../../config/map.ts";
-import { putOwn } from "../../fleet/revise.ts";
+import { checkOwn, putOwn } from "../../fleet/revise.ts";
 import type { Services } from "../../services.ts";
 import type { App, Caller } from "../access.ts";
 import { DOCUMENT_SCHEMA, documentIn, matcher, takingDocuments } from "../documents.ts";
+import { noContent } from "../openapi.ts";
 
 const config = { access: "admin" } as const;
 const tags = ["config"];
@@ -33,6 +34,18 @@ export function configRoutes(app: App, services: Services): void {
     scope.put("/config", { config, schema, bodyLimit: MAX_CONFIG_BYTES }, async ({ caller, body, headers }, reply) => {
       const version = await putOwn(services, caller, documentIn(body), matcher(headers["if-match"]));
       return reply.header("etag", `"${version}"`).send({ version });
+    });
+
+    const checking = {
+      tags,
+      summary: "Check a config without applying it",
+      description: "Refuses just what PUT /config would.",
+      ...DOCUMENT_SCHEMA,
+      response: { 204: noContent },
+    };
+    scope.post("/config/check", { config, schema: checking, bodyLimit: MAX_CONFIG_BYTES }, async (request, reply) => {
+      await checkOwn(services, request.caller, documentIn(request.body));
+      return reply.code(204).send();
     });
   });
 

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { erasureReceipt, page, pageQuery, user, userChange, userExport, userId } from "@arreio/contract";
+import { erasureReceipt, me, page, user, userChange, userExport, userId, userQuery } from "@arreio/contract";
 import { ADMIN_ROLE } from "@arreio/core";
 import { forbidden, invalidField, notFound, pageRequest, publicPage, TEXT } from "@arreio/runtime";
 import type { UserRow } from "@arreio/store";
@@ -8,12 +8,26 @@ import { eraseUser } from "../../privacy/erase.ts";
 import { exportUser } from "../../privacy/export.ts";
 import type { Services } from "../../services.ts";
 import type { App, Caller } from "../access.ts";
+import { staffedAgents } from "../owned.ts";
 
 const tags = ["users"];
 const params = z.object({ id: userId });
 
 export function userRoutes(app: App, services: Services): void {
   const { store, directory } = services;
+
+  app.get(
+    "/me",
+    { config: { access: "anyone" }, schema: { tags, summary: "See who the caller is", response: { 200: me } } },
+    async ({ caller }) => ({
+      tenant: caller.tenant.id,
+      credential: caller.credential,
+      user: caller.user?.id ?? null,
+      roles: [...(caller.user?.roles ?? [])],
+      admin: caller.isAdmin,
+      staffOf: staffedAgents(caller),
+    }),
+  );
 
   app.put(
     "/users/:id",
@@ -48,10 +62,12 @@ export function userRoutes(app: App, services: Services): void {
     "/users",
     {
       config: { access: "admin" },
-      schema: { tags, summary: "List users", querystring: pageQuery, response: { 200: page(user) } },
+      schema: { tags, summary: "List users", querystring: userQuery, response: { 200: page(user) } },
     },
     async ({ caller, query }) =>
-      publicPage(await store.records(caller.tenant).users(pageRequest(query, TEXT)), (row) => present(row, caller)),
+      publicPage(await store.records(caller.tenant).users(query.prefix, pageRequest(query, TEXT)), (row) =>
+        present(row, caller),
+      ),
   );
 
   app.get(

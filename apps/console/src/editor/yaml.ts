@@ -1,0 +1,6 @@
+import { parse, stringify } from "yaml";
+
+export const toYaml = (value: unknown) => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });
+
+/** As the server reads it. */
+export const fromYaml = (text: string) => parse(text, { merge: true, stringKeys: true });
