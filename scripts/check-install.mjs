@@ -73,6 +73,8 @@ async function exercise(project) {
         if (event.type === "run.ended") console.log(event.output);`;
     const access = [printed(/http:\S+/, welcome), printed(/(?<=ARREIO_KEY=)\S+/, support)];
     assert.match(execFileSync(process.execPath, ["--input-type=module", "-e", asked, ...access], options), ANSWER);
+    const page = await (await fetch(printed(/http\S+\/console\//, welcome))).text();
+    assert.equal((await fetch(access[0] + printed(/\/console\/assets\/\S+\.js/, page))).status, 200);
     // A scan needs the converter's process, each of its native libraries, and the languages for OCR.
     assert.match(chat("/attach node_modules/arreio/examples/support/receipt.pdf"), SCANNED);
     // A chart needs the SQL parser's thread, the example's database and Chart.js.

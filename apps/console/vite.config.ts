@@ -16,6 +16,13 @@ export default defineConfig({
   base: "/console/",
   html: { cspNonce: "{nonce}" },
   plugins: [precompress],
-  build: { outDir: "../../dist/console", emptyOutDir: true, reportCompressedSize: false, chunkSizeWarningLimit: 800 },
+  build: {
+    outDir: "../../dist/console",
+    // The first with light-dark() and Map.groupBy.
+    target: ["chrome123", "firefox120", "safari17.5"],
+    emptyOutDir: true,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+  },
   server: { proxy: { "/v1": "http://127.0.0.1:4800" } },
 });

@@ -3,6 +3,7 @@ import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { t } from "../i18n/t.ts";
+import "./conversation.css";
 
 /** Anything else could run code, or lead into the console itself. */
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;

@@ -7,15 +7,16 @@ import { t } from "../i18n/t.ts";
 import { basics } from "./basics.ts";
 import { toYaml } from "./yaml.ts";
 
-/** Both are written out the same way, so that layout and comments make no difference. */
+/** Both are written out the same way, so that layout, order and comments make no difference. */
 export function Diff({ before, after }: { before: unknown; after: unknown }) {
   const parent = useRef<HTMLDivElement>(null);
-  const [original, doc] = [toYaml(before), toYaml(after)];
+  const [original, doc] = [toYaml(before, true), toYaml(after, true)];
   useEffect(() => {
     if (!parent.current) return;
     const merging = unifiedMergeView({
       original,
       mergeControls: false,
+      highlightChanges: false,
       collapseUnchanged: { margin: 4 },
       diffConfig: { timeout: 500 },
     });

@@ -1,5 +1,5 @@
 import type { Approval } from "@arreio/client";
-import { Alert, Box, Grid, Group, Kbd, NativeSelect, Paper, Stack, Text } from "@mantine/core";
+import { Alert, Box, Button, Grid, Group, Kbd, NativeSelect, Paper, Stack, Text } from "@mantine/core";
 import { useHotkeys, useMediaQuery } from "@mantine/hooks";
 import { CheckCheck, Headset } from "lucide-react";
 import { useEffect } from "react";
@@ -79,6 +79,11 @@ export default function InboxPage() {
                       icon={CheckCheck}
                       title={t("Nothing waits for you")}
                       hint={t("New requests appear here by themselves.")}
+                      action={
+                        <Button variant="default" component={Link} href="/chat">
+                          {t("Start a chat")}
+                        </Button>
+                      }
                     />
                   ) : (
                     <Empty title={t("Nothing matches")} />

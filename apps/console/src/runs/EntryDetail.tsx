@@ -73,7 +73,12 @@ function Call({ call }: { call: TraceCall }) {
     <Facts
       of={[
         [t("Effect"), call.effect && word(call.effect)],
-        [t("Gate"), call.verdict ? `${word(call.verdict)} (${call.rule}). ${call.why}` : call.why],
+        [
+          t("Gate"),
+          call.verdict
+            ? `${word(call.verdict)}${call.rule === call.verdict ? "" : ` (${call.rule})`}. ${call.why}`
+            : call.why,
+        ],
         [t("Decision"), approvals.length > 0 && approvals],
         [t("Arguments"), json(call.input)],
         [t("Found in the system"), json(call.lookup)],

@@ -1,8 +1,10 @@
 import type { Trace } from "@arreio/client";
 import { Grid, Group, Stack } from "@mantine/core";
+import type { ReactNode } from "react";
+import { LeftOut } from "../chat/LeftOut.tsx";
+import { Markdown } from "../conversation/Markdown.tsx";
 import { duration, number, shortId, usd } from "../i18n/format.ts";
 import { t } from "../i18n/t.ts";
-import { whyWithheld } from "../i18n/words.ts";
 import { POLL_MS, useData } from "../ui/data.ts";
 import { Page, Section } from "../ui/Page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -39,8 +41,15 @@ function Story({ trace }: { trace: Trace }) {
           <Section title={t("Exchange")} actions={<Status of={trace.stopReason ?? trace.status} />}>
             <Facts
               of={[
-                [t("Message"), trace.input && <Long text={trace.input} />],
-                [t("Answer"), trace.output && <Long text={trace.output} />],
+                [t("Message"), trace.input && <Long>{trace.input}</Long>],
+                [
+                  t("Answer"),
+                  trace.output && (
+                    <Long>
+                      <Markdown text={trace.output} />
+                    </Long>
+                  ),
+                ],
                 [t("Problem"), trace.problem?.suggestion],
                 [t("Error"), trace.error],
               ]}
@@ -94,7 +103,7 @@ function Story({ trace }: { trace: Trace }) {
                   <Mono key={name}>{name}</Mono>
                 ))}
               </Group>
-              {withheld.length > 0 && <Facts of={withheld.map(([name, reason]) => [name, whyWithheld(reason)])} />}
+              <LeftOut reasons={tools.withheld} />
             </Section>
           )}
         </Stack>
@@ -103,11 +112,11 @@ function Story({ trace }: { trace: Trace }) {
   );
 }
 
-function Long({ text }: { text: string }) {
+function Long({ children }: { children: ReactNode }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: It scrolls, and so the keyboard must reach it.
     <div tabIndex={0} style={{ maxHeight: "12rem", overflowY: "auto" }}>
-      {text}
+      {children}
     </div>
   );
 }

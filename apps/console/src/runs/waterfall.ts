@@ -31,7 +31,9 @@ export function waterfall(trace: Trace, now: number): Row[] {
   const place = scale([start, Math.max(end, ...spans.map(([, to]) => to))], waits);
 
   function rowsOf(run: RunTrace, depth: number, parentCallId?: string): Row[] {
-    return run.entries.flatMap((entry, index) => {
+    // A call is listed when it was asked for, and may have begun after a wait.
+    const inOrder = [...run.entries.entries()].sort(([, a], [, b]) => Date.parse(a.at) - Date.parse(b.at));
+    return inOrder.flatMap(([index, entry]) => {
       if ((entry.type === "call" ? entry.parentCallId : undefined) !== parentCallId) return [];
       // The child's own rows show what was waited for.
       if (entry.type === "wait" && (!isOutsideWait(entry) || entry.for.some(({ kind }) => kind === "run"))) return [];

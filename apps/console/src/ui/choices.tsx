@@ -57,7 +57,9 @@ export function UserField({ initial = "", description }: { initial?: string; des
   const found = useData(["suggested users", prefix], (api) => api.users.list({ prefix, limit: SUGGESTIONS }), {
     placeholderData: keepPreviousData,
   });
-  const data = found.data?.data.map(({ id }) => id);
+  const ids = found.data?.data.map(({ id }) => id) ?? [];
+  // Once an id is whole, the menu would only cover the button under it.
+  const data = ids.includes(typed) ? [] : ids;
   return (
     <Autocomplete
       name="user"

@@ -43,10 +43,15 @@ export interface Emptiness {
   icon?: LucideIcon;
   title: string;
   hint?: string;
+  action?: ReactNode;
 }
 
-export function Empty({ icon: Icon = SearchX, title, hint }: Emptiness) {
-  return <EmptyState py={48} px="md" icon={<Icon />} withIndicatorBackground title={title} description={hint} />;
+export function Empty({ icon: Icon = SearchX, title, hint, action }: Emptiness) {
+  return (
+    <EmptyState py={48} px="md" icon={<Icon />} withIndicatorBackground title={title} description={hint}>
+      {action && <EmptyState.Actions>{action}</EmptyState.Actions>}
+    </EmptyState>
+  );
 }
 
 /** What was read stays on the screen when a later read fails, under a notice that it may be old. */

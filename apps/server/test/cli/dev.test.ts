@@ -47,6 +47,13 @@ describe("the examples, with no model set", () => {
     expect(dev.stdout).not.toContain(readFileSync(join(cwd, ".arreio/secret.key"), "utf8").trim());
   });
 
+  test("prints a link that signs in to the console, on the first example", async () => {
+    const link = new URL(/http\S+\/console\/#\S+/.exec(dev.stdout)[0]);
+    expect(await (await fetch(link)).text()).toContain("<title>Arreio</title>");
+    const signIn = Object.fromEntries(new URLSearchParams(link.hash.slice(1)));
+    expect(await new Arreio({ url: link.origin, ...signIn }).me()).toMatchObject({ tenant: "support", admin: true });
+  });
+
   test("the curl line streams an answer from the ERP", async () => {
     const { stdout } = await shell(dev.ask);
     expect(stdout).toMatch(/event: tool\.finished.*"status":"ok".*event: text\.delta.*event: run\.ended/s);

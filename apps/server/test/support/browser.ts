@@ -16,12 +16,16 @@ export const lacksBrowser = !executablePath && !process.env.CI;
 
 const ARGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
 
+export function launchOptions() {
+  if (!executablePath) throw new Error("These tests need chromium on the PATH, or TEST_CHROMIUM.");
+  return { executablePath, args: ARGS };
+}
+
 /** One Chromium for a test file, with an ordinary profile: a private one makes no connections ahead of need. */
 export function useBrowser() {
   let context;
   beforeAll(async () => {
-    if (!executablePath) throw new Error("These tests need chromium on the PATH, or TEST_CHROMIUM.");
-    context = await chromium.launchPersistentContext("", { executablePath, args: ARGS });
+    context = await chromium.launchPersistentContext("", launchOptions());
   });
   afterAll(() => context?.close());
 
