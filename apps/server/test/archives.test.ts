@@ -37,7 +37,7 @@ test("a tenant moves whole, and its waiting runs go on in the other installation
   expect(sleeping.waitingFor).toMatchObject([{ kind: "timer" }]);
 
   const archive = await exported(tenant);
-  expect(gunzipSync(archive).toString()).not.toMatch(/the tenant's secret|the user's token/);
+  expect(gunzipSync(archive).toString()).not.toMatch(/the tenant's secret|the user's token|\u2028/);
   expect(await importing(archive)).toEqual({ id: tenant.id });
   const { store } = there.server.services;
   const moved = await store.tenants.find(tenant.id);

@@ -56,7 +56,7 @@ export async function exportTenant(
       new Promise<void>((resolve, reject) => gzip.write(`${line}\n`, (error) => (error ? reject(error) : resolve())));
     const dumped = store.archives
       .export(tenant, { tables: sealed, reseal }, (part) =>
-        writeLine(JSON.stringify("id" in part ? { arreio: FORMAT, keyId: transfer.id, ...part } : part)),
+        writeLine(lineOf("id" in part ? { arreio: FORMAT, keyId: transfer.id, ...part } : part)),
       )
       .then(() => writeLine(END))
       .finally(() => gzip.end());
@@ -68,6 +68,11 @@ export async function exportTenant(
     await once(archive, "open");
     return archive;
   });
+}
+
+/** JSON leaves these two as they are, and Node 24 ends a line at them. */
+function lineOf(value: object): string {
+  return JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 }
 
 /** Returns the tenant's id. Throws `BadArchive`, and then nothing of it is kept. */
