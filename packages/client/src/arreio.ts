@@ -21,6 +21,7 @@ type SessionQuery = PageQuery & {
   user?: string;
   externalId?: string;
   metadata?: Record<string, string>;
+  text?: string;
   status?: api.Session["status"];
 };
 type RunQuery = PageQuery & api.RunFilter;

@@ -36,6 +36,12 @@ export const metadataFilter = z
   .refine((given) => Object.keys(given).length <= MAX_METADATA_FILTERS, `can have at most ${MAX_METADATA_FILTERS} keys`)
   .describe("Only sessions whose metadata has these values. In a query: metadata.KEY=VALUE.");
 
+export const textFilter = z
+  .string()
+  .min(1)
+  .max(200)
+  .describe("Only those with this in a message of their user's, in any case.");
+
 export const nameParams = z.object({ name });
 
 export const pageQuery = z.object({

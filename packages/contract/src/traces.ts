@@ -10,7 +10,7 @@ import {
   TIERS,
 } from "@arreio/core";
 import { z } from "zod";
-import { json, metadataFilter, timestamp, userId } from "./common.ts";
+import { json, metadataFilter, textFilter, timestamp, userId } from "./common.ts";
 import { runProblem, usage, waitingFor } from "./sessions.ts";
 
 export const VERDICTS = ["allowed", "approval", "denied"] as const;
@@ -27,6 +27,7 @@ export const runFilter = z.object({
   agent: name.describe("The one that its session was opened with.").optional(),
   user: userId.optional(),
   metadata: metadataFilter.optional(),
+  text: textFilter.optional(),
   tool: name.describe("Runs that asked for it, whatever the gate said.").optional(),
   status: z.enum(RUN_STATUSES).optional(),
   stopReason: z.enum(STOP_REASONS).optional(),

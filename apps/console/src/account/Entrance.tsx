@@ -7,7 +7,7 @@ import { Shell } from "../shell/Shell.tsx";
 import { createCache, isSignedOut } from "../ui/cache.ts";
 import { Failure } from "../ui/states.tsx";
 import { type Account, AccountContext, identify } from "./account.ts";
-import { type Credential, forget, keep, recall } from "./credential.ts";
+import { type Credential, forget, keep, keepDraftsOf, recall, signOuts } from "./credential.ts";
 import { SignIn } from "./SignIn.tsx";
 
 type Result = { of: Credential; account?: Account; cache?: QueryClient; failure?: Error };
@@ -25,8 +25,14 @@ export function Entrance() {
     function signOut(reason?: Error) {
       if (!isCurrent) return;
       forget();
+      if (!reason) keepDraftsOf(undefined);
       setRefusal(reason);
       setCredential(undefined);
+    }
+    signOuts.onmessage = () => signOut();
+    function signOutEverywhere() {
+      signOuts.postMessage(null);
+      signOut();
     }
     const enter = (tenant: string) => {
       keep({ ...credential, tenant });
@@ -34,7 +40,11 @@ export function Entrance() {
     };
     const settle = (rest: Omit<Result, "of">) => isCurrent && setResult({ of: credential, ...rest });
     identify(credential).then(
-      (identity) => settle({ account: { ...identity, enter, signOut: () => signOut() }, cache: createCache(signOut) }),
+      (identity) => {
+        const { isOperator, me } = identity;
+        if (isCurrent) keepDraftsOf(JSON.stringify(isOperator || [me?.tenant, me?.user]));
+        settle({ account: { ...identity, enter, signOut: signOutEverywhere }, cache: createCache(signOut) });
+      },
       (failure) => (isSignedOut(failure) || !failure.problem ? signOut(failure) : settle({ failure })),
     );
     return () => {

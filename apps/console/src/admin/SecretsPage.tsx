@@ -1,8 +1,10 @@
+import type { Arreio } from "@arreio/client";
 import { Text, Textarea, TextInput } from "@mantine/core";
 import { LockKeyhole } from "lucide-react";
 import { t } from "../i18n/t.ts";
 import { Dialog, PRIMARY, SMALL } from "../ui/actions.tsx";
-import { usePages } from "../ui/data.ts";
+import { LARGEST_PAGE, usePages } from "../ui/data.ts";
+import type { Fields } from "../ui/fields.ts";
 import { Page } from "../ui/Page.tsx";
 import { PagedRows } from "../ui/Rows.tsx";
 import { Mono, Time } from "../ui/values.tsx";
@@ -21,13 +23,17 @@ const VALUE = (
   />
 );
 
+/** A value that is replaced cannot be had back. */
+async function addSecret(api: Arreio, fields: Fields) {
+  const name = fields.text("name");
+  for await (const secret of api.secrets.list(LARGEST_PAGE))
+    if (secret.name === name) throw new Error(t("{name} exists already.", { name }));
+  return api.secrets.set(name, fields.text("value"));
+}
+
 export default function SecretsPage() {
   const add = (
-    <Dialog
-      label={t("Add a secret")}
-      look={PRIMARY}
-      run={async (api, fields) => api.secrets.set(fields.text("name"), fields.text("value"))}
-    >
+    <Dialog label={t("Add a secret")} look={PRIMARY} run={addSecret}>
       <TextInput name="name" label={t("Name")} required autoCapitalize="none" data-autofocus />
       {VALUE}
     </Dialog>

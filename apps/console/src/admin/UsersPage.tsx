@@ -1,4 +1,4 @@
-import type { ErasureReceipt, User } from "@arreio/client";
+import type { Arreio, ErasureReceipt, User, UserChange } from "@arreio/client";
 import { Text, TextInput } from "@mantine/core";
 import { Users } from "lucide-react";
 import { useState } from "react";
@@ -6,6 +6,7 @@ import { signInLink } from "../account/credential.ts";
 import { moment } from "../i18n/format.ts";
 import { t } from "../i18n/t.ts";
 import { Action, Dialog, PRIMARY, SMALL } from "../ui/actions.tsx";
+import { isMissing } from "../ui/cache.ts";
 import { RolesField } from "../ui/choices.tsx";
 import { usePages } from "../ui/data.ts";
 import { download } from "../ui/download.ts";
@@ -23,11 +24,7 @@ export default function UsersPage() {
   const pages = usePages(["users", prefix], (api, page) => api.users.list({ ...page, prefix }));
   const [receipt, setReceipt] = useState<ErasureReceipt>();
   const add = (
-    <Dialog
-      label={t("Add a user")}
-      look={PRIMARY}
-      run={(api, fields) => api.users.set(fields.text("id"), rolesOf(fields, []))}
-    >
+    <Dialog label={t("Add a user")} look={PRIMARY} run={addUser}>
       <TextInput
         name="id"
         label={t("Id")}
@@ -65,19 +62,26 @@ export default function UsersPage() {
   );
 }
 
-/** Unchanged roles are not sent, so that a user who follows the default ones goes on following them. */
-function rolesOf(fields: Fields, before: string[]) {
-  const roles = fields.all("roles");
-  return roles.length === before.length && roles.every((role) => before.includes(role)) ? {} : { roles };
+async function addUser(api: Arreio, fields: Fields) {
+  const [id, roles] = [fields.text("id"), fields.all("roles")];
+  const exists = await api.users.get(id).catch((error) => (isMissing(error) ? undefined : Promise.reject(error)));
+  if (exists) throw new Error(t("{name} exists already.", { name: id }));
+  return api.users.set(id, roles.length > 0 ? { roles } : {});
+}
+
+/** Only what was changed, so that the rest stays as others have left it, and default roles go on being followed. */
+function changeOf(fields: Fields, { roles, attributes, identities }: User): UserChange {
+  const ifOther = <Value,>(typed: Value, before: Value) =>
+    JSON.stringify(typed) === JSON.stringify(before) ? undefined : typed;
+  return {
+    roles: ifOther(fields.all("roles").toSorted(), roles.toSorted()),
+    attributes: ifOther(fields.json("attributes", t("Attributes")) ?? {}, attributes),
+    identities: ifOther(fields.json("identities", t("Identities")) ?? {}, identities),
+  };
 }
 
 function Actions({ user, onErased }: { user: User; onErased(receipt: ErasureReceipt): void }) {
   const { id, roles, attributes, identities } = user;
-  const changeOf = (fields: Fields) => ({
-    ...rolesOf(fields, roles),
-    attributes: fields.json("attributes", t("Attributes")) ?? {},
-    identities: fields.json("identities", t("Identities")) ?? {},
-  });
   return (
     <>
       <Dialog
@@ -85,7 +89,7 @@ function Actions({ user, onErased }: { user: User; onErased(receipt: ErasureRece
         title={id}
         confirm={t("Save")}
         look={SMALL}
-        run={async (api, fields) => api.users.set(id, changeOf(fields))}
+        run={async (api, fields) => api.users.set(id, changeOf(fields, user))}
       >
         <RolesField label={t("Roles")} chosen={roles} />
         <JsonField

@@ -15,7 +15,7 @@ export default function ChatPage({ id }: { id: string }) {
   const session = useSession(id);
   const { activeAgent, user = "" } = session.data ?? {};
   const details = (
-    <Button variant="default" component={Link} href={`/sessions/${id}`}>
+    <Button variant="default" visibleFrom="sm" component={Link} href={`/sessions/${id}`}>
       {t("Session")}
     </Button>
   );

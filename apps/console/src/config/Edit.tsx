@@ -78,7 +78,7 @@ export function Edit({ present }: { present: Present }) {
             size="xl"
             look={{ ...PRIMARY, disabled: !draft || faults?.length !== 0 }}
             done={t("The config is applied.")}
-            run={(api, fields) => api.config.apply(text, { ifVersion: fields.number("version") })}
+            run={(api) => api.config.apply(text, { ifVersion: present.version })}
             onDone={() => setDraft(null)}
           >
             <Review present={present} read={() => fromYaml(text)} />

@@ -48,12 +48,13 @@ export function Versions({ present }: { present: Present }) {
       />
       {old && to !== present.version && (
         <Dialog
+          key={to}
           label={t("Roll back to this")}
           title={t("Roll back to version {version}", { version: to })}
           confirm={t("Apply")}
           size="xl"
           done={t("The config is applied.")}
-          run={(api, fields) => api.config.apply(old.config, { ifVersion: fields.number("version") })}
+          run={(api) => api.config.apply(old.config, { ifVersion: present.version })}
           onDone={() => change({ to: undefined, from: undefined })}
         >
           <Text size="sm">

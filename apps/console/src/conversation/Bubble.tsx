@@ -25,7 +25,11 @@ export function Bubble({ message }: { message: Pick<Message, "role" | "text" | "
       ) : (
         <VisuallyHidden>{role === "user" ? t("User") : t("Agent")}: </VisuallyHidden>
       )}
-      {role === "user" ? <div className="said">{text}</div> : <Markdown text={text || (template?.name ?? "")} />}
+      {role === "user" || from === "person" ? (
+        <div className="said">{text}</div>
+      ) : (
+        <Markdown text={text || (template?.name ?? "")} />
+      )}
       {attachments && (
         <Group gap={6} mt={6}>
           {attachments.map(({ id, name }) => (

@@ -1,7 +1,7 @@
 import { type Arreio, ArreioError } from "@arreio/client";
 import { Paper, Text } from "@mantine/core";
 import { Wrench } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { t } from "../i18n/t.ts";
 import { ApprovalCard } from "../inbox/ApprovalCard.tsx";
 import { useApproval } from "../inbox/approvals.ts";
@@ -30,7 +30,11 @@ export function ItemView({ item, speaker }: { item: Item; speaker?: Arreio }) {
     case "call":
       return <Call call={item} speaker={speaker} />;
     case "approval":
-      return item.status === "pending" ? <InlineApproval id={item.approvalId} /> : <Status of={item.status} />;
+      return item.status === "pending" ? (
+        <InlineApproval id={item.approvalId} />
+      ) : (
+        <Decided id={item.approvalId} status={item.status} />
+      );
     case "note":
       return <Note event={item.event} />;
   }
@@ -93,6 +97,20 @@ function InlineApproval({ id }: { id: string }) {
     <Paper p="md" maw="46rem" shadow="xs">
       <Loaded query={query}>{(approval) => <ApprovalCard approval={approval} />}</Loaded>
     </Paper>
+  );
+}
+
+/** Read only when it is opened, since a long session may have many. */
+function Decided({ id, status }: { id: string; status: string }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details className="fold" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <span>{t("Decision")}</span>
+        <Status of={status} />
+      </summary>
+      {isOpen && <InlineApproval id={id} />}
+    </details>
   );
 }
 

@@ -8,6 +8,7 @@ import { awaited } from "../i18n/words.ts";
 import { Action, SMALL } from "../ui/actions.tsx";
 import { Empty, Failure, Loaded } from "../ui/states.tsx";
 import { Status, To } from "../ui/values.tsx";
+import { Bubble } from "./Bubble.tsx";
 import { ItemView } from "./ItemView.tsx";
 import type { Conversation } from "./live.ts";
 import { OutsideLink } from "./Markdown.tsx";
@@ -17,9 +18,12 @@ const TURNS_AT_ONCE = 30;
 
 /** `speaker` has the rights of the session's user. Without one, nothing here acts as them. */
 export function Transcript({ conversation, speaker }: { conversation: Conversation; speaker?: Arreio }) {
-  const { messages, turns, failure, resume } = conversation;
+  const { messages, turns, answered, failure, resume } = conversation;
   const [shown, setShown] = useState(TURNS_AT_ONCE);
   const isWriting = turns.some(({ activity }) => activity?.status === "running");
+  const index = turns.findIndex(({ runId }) => runId === answered);
+  const late =
+    turns.slice(index + 1).some(({ activity }) => activity?.end?.quiet !== true && activity?.end) && turns[index];
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: It scrolls, and so the keyboard must reach it.
     <div className="transcript" role="log" aria-label={t("Conversation")} aria-busy={isWriting} tabIndex={0}>
@@ -39,9 +43,22 @@ export function Transcript({ conversation, speaker }: { conversation: Conversati
             </>
           )}
         </Loaded>
+        {late && <LateAnswer turn={late} />}
         {failure && !messages.error && <Failure error={failure} retry={resume} />}
       </Stack>
     </div>
+  );
+}
+
+/** An answer stands behind its question, which may be far up by the time that a wait ends. */
+function LateAnswer({ turn: { messages, activity } }: { turn: Turn }) {
+  return (
+    <Stack gap={4}>
+      <Text size="xs" c="dimmed" lineClamp={1} className="said">
+        {t("The latest answer, to an earlier message: {message}", { message: messages[0]?.text ?? "" })}
+      </Text>
+      <Bubble message={{ role: "assistant", text: activity?.end?.output ?? "" }} />
+    </Stack>
   );
 }
 

@@ -33,12 +33,15 @@ export interface Activity {
 /** A session's events, by the run that the user asked for. A run that changes gets a new `Activity`. */
 export class Activities {
   readonly byRun = new Map<string, Activity>();
+  /** The run that gave the newest answer. After a wait, it may not be the newest run. */
+  answered: string | undefined;
   readonly #roots = new Map<string, string>();
 
   take(event: ListedEvent): void {
     if (event.type === "run.started" && event.parentId)
       this.#roots.set(event.runId, this.#roots.get(event.parentId) ?? event.parentId);
     const root = this.#roots.get(event.runId) ?? event.runId;
+    if (event.type === "run.ended" && !event.quiet) this.answered = root;
     const before = this.byRun.get(root) ?? { parts: [] };
     const parts = partsAfter(before.parts, event);
     this.byRun.set(root, root === event.runId ? progress({ ...before, parts }, event) : { ...before, parts });

@@ -60,7 +60,7 @@ export function useConversation(id: string) {
   }, [api, cache, id, read, isFollowing]);
 
   const turns = useMemo(() => turnsOf(messages.data ?? [], activities), [messages.data, activities]);
-  return { messages, turns, failure, resume: () => setFailure(undefined) };
+  return { messages, turns, answered: read.activities.answered, failure, resume: () => setFailure(undefined) };
 }
 
 function batched(ms: number, work: () => unknown): () => void {

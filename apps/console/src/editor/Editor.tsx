@@ -1,7 +1,9 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { searchKeymap } from "@codemirror/search";
+import { Transaction } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
-import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from "react";
+import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from "react";
+import { flushSync } from "react-dom";
 import { basics } from "./basics.ts";
 import { type Fault, faults, showFaults } from "./faults.ts";
 
@@ -22,6 +24,7 @@ interface Props {
 export function Editor({ label, value, onChange, faults: found, ref }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
+  const typed = useRef(value);
   const changed = useEffectEvent(onChange);
   const initial = useEffectEvent(() => value);
 
@@ -34,18 +37,27 @@ export function Editor({ label, value, onChange, faults: found, ref }: Props) {
         faults,
         history(),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
-        EditorView.updateListener.of(({ docChanged, state }) => docChanged && changed(state.doc.toString())),
+        EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+          if (!docChanged || transactions.some((each) => each.annotation(Transaction.remote))) return;
+          typed.current = state.doc.toString();
+          // At once, or a later key could be taken back by the render of this one.
+          flushSync(() => changed(typed.current));
+        }),
       ],
     });
     view.current = made;
     return () => made.destroy();
   }, [label]);
 
-  // While it has the focus, `value` only follows what is typed, and may be a key behind.
-  useEffect(() => {
+  // A value that was not typed here replaces the text.
+  useLayoutEffect(() => {
     const editor = view.current;
-    if (editor && !editor.hasFocus && editor.state.doc.toString() !== value)
-      editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: value } });
+    if (!editor || value === typed.current) return;
+    typed.current = value;
+    editor.dispatch({
+      changes: { from: 0, to: editor.state.doc.length, insert: value },
+      annotations: Transaction.remote.of(true),
+    });
   }, [value]);
 
   useEffect(() => {

@@ -247,9 +247,11 @@ export const pt = {
   Message: "Mensagem",
   "Messages and webhooks that did not arrive.": "Mensagens e webhooks que não chegaram.",
   Met: "Cumprida",
+  "Message contains": "Mensagem contém",
   Metadata: "Metadados",
   Model: "Modelo",
   move: "navegar",
+  "More filters": "Mais filtros",
   Name: "Nome",
   "Name one under flags in the config.": "Declare uma em flags, na configuração.",
   "Name one under knowledge in the config, and add its documents here.":
@@ -294,6 +296,7 @@ export const pt = {
   "Not stated": "Não informado",
   Notes: "Observações",
   Nothing: "Nada",
+  "Nothing here waits for your decision": "Nada aqui aguarda a sua decisão",
   "Nothing matches": "Nenhum resultado",
   "Nothing waits for you": "Nada espera por você",
   Now: "Agora",
@@ -443,6 +446,7 @@ export const pt = {
   "The file's, if left empty. A document of the same name is replaced.":
     "Se ficar vazio, o do arquivo. Um documento de mesmo nome é substituído.",
   "the next attempt": "a próxima tentativa",
+  "The latest answer, to an earlier message: {message}": "A resposta mais recente, a uma mensagem anterior: {message}",
   "The operator": "O operador",
   "The rule waits for approval in the inbox.": "A regra aguarda aprovação na caixa de entrada.",
   "The run is rated as bad.": "A execução é marcada como ruim.",
@@ -456,6 +460,7 @@ export const pt = {
   "The {count} days before": "Os {count} dias anteriores",
   "Their runs stop, and their sessions, files and memories are deleted. This cannot be undone.":
     "As execuções dele param, e suas sessões, arquivos e memórias são excluídos. Não é possível desfazer.",
+  "There are conversations that a person has taken over.": "Há conversas que uma pessoa assumiu.",
   "There are conversations that wait for a person.": "Há conversas esperando por uma pessoa.",
   "There is no agent for you to talk to": "Não há agente com quem você possa falar",
   "There is no difference.": "Não há diferenças.",
@@ -549,8 +554,7 @@ export const pt = {
   Work: "Trabalho",
   "Working time, without queues and waits.": "Tempo de trabalho, sem filas nem esperas.",
   "Written by": "Escrita por",
-  "Your own conversations, and by status those that were escalated to you.":
-    "As suas conversas e, pela situação, as que foram escaladas para você.",
+  "Your own conversations.": "As suas conversas.",
   "{agent}, as {user}": "{agent}, como {user}",
   "{amount} a day": "{amount} por dia",
   "{amount} a month": "{amount} por mês",
@@ -560,6 +564,7 @@ export const pt = {
   "{input} in, {output} out": "{input} de entrada, {output} de saída",
   "{low} to {high}": "{low} a {high}",
   "{measure}, mean": "{measure}, média",
+  "{name} exists already.": "{name} já existe.",
   "{percent}% of users": "{percent}% dos usuários",
   "{side} is better.": "{side} é melhor.",
   "{time} left": "Expira em {time}",

@@ -1,18 +1,18 @@
 import type { Approval } from "@arreio/client";
-import { Alert, Box, Button, Grid, Group, Kbd, NativeSelect, Paper, Stack, Text } from "@mantine/core";
+import { Box, Button, Grid, Group, Kbd, NativeSelect, Paper, Stack, Text } from "@mantine/core";
 import { useHotkeys, useMediaQuery } from "@mantine/hooks";
-import { CheckCheck, Headset } from "lucide-react";
+import { CheckCheck } from "lucide-react";
 import { useEffect } from "react";
 import { Link } from "wouter";
 import { useAccount } from "../account/account.ts";
 import { t } from "../i18n/t.ts";
 import { choices } from "../i18n/words.ts";
-import { POLL_MS, useData } from "../ui/data.ts";
+import { Escalations } from "../sessions/Escalations.tsx";
 import { useAddress } from "../ui/filters.tsx";
 import { Back, Page } from "../ui/Page.tsx";
 import { Pager } from "../ui/Rows.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Status, Time, To } from "../ui/values.tsx";
+import { Status, Time } from "../ui/values.tsx";
 import { visible } from "../ui/visible.ts";
 import { useApprovals } from "./approvals.ts";
 import { Chosen } from "./Chosen.tsx";
@@ -132,19 +132,5 @@ function Keys() {
       <Kbd size="xs">J</Kbd> <Kbd size="xs">K</Kbd> {t("move")} · <Kbd size="xs">A</Kbd> {t("approve")} ·{" "}
       <Kbd size="xs">R</Kbd> {t("reject")} · <Kbd size="xs">Enter</Kbd> {t("confirm")}
     </Box>
-  );
-}
-
-function Escalations() {
-  const { me } = useAccount();
-  const { data } = useData(["any escalated"], (api) => api.sessions.list({ status: "escalated", limit: 1 }), {
-    enabled: Boolean(me?.admin || me?.staffOf.length),
-    refetchInterval: POLL_MS,
-  });
-  if (!data?.data.length) return null;
-  return (
-    <Alert color="yellow" icon={<Headset />} role="status" py="xs">
-      <To href="/sessions?status=escalated">{t("There are conversations that wait for a person.")}</To>
-    </Alert>
   );
 }

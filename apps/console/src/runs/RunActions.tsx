@@ -6,6 +6,7 @@ import { FROM_CONSOLE } from "../chat/mark.ts";
 import { t } from "../i18n/t.ts";
 import { word } from "../i18n/words.ts";
 import { Action, Dialog, Viewer } from "../ui/actions.tsx";
+import { useData } from "../ui/data.ts";
 import { Loading } from "../ui/states.tsx";
 import { Mono } from "../ui/values.tsx";
 
@@ -14,6 +15,9 @@ const CaseOfRun = lazy(() => import("../evals/CaseOfRun.tsx"));
 export function RunActions({ trace }: { trace: Trace }) {
   const { runId, sessionId, status, kind, parent } = trace;
   const [, go] = useLocation();
+  const version = trace.configVersion ?? undefined;
+  const map = useData(["map", version], (api) => api.config.map({ version }), { enabled: Boolean(version) });
+  const hasUndo = (name: string) => map.data?.actions.some(({ tool, undo }) => tool === name && undo);
   if (status !== "ended") {
     return (
       <Dialog label={t("Cancel the run")} isDangerous run={(api) => api.runs.cancel(runId)}>
@@ -26,9 +30,7 @@ export function RunActions({ trace }: { trace: Trace }) {
   if (kind !== "agent" || parent) return null;
 
   const effects = [trace, ...trace.children].flatMap(({ entries }) =>
-    entries.flatMap((entry) =>
-      entry.type === "call" && entry.status === "ok" && entry.effect !== "read" ? entry : [],
-    ),
+    entries.flatMap((entry) => (entry.type === "call" && entry.status === "ok" && hasUndo(entry.tool) ? entry : [])),
   );
   return (
     <>

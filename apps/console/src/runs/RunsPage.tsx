@@ -16,9 +16,9 @@ import { IdLink, Status, Time } from "../ui/values.tsx";
 const midnight = (day: string | undefined, time = "00:00") => (day && new Date(`${day}T${time}`).toJSON()) || undefined;
 
 export default function RunsPage() {
-  const [{ agent, user, tool, status, stopReason, minCostUsd, since, until, metadata }] = useAddress();
+  const [{ agent, user, tool, status, stopReason, minCostUsd, since, until, metadata, text }] = useAddress();
   const filter = {
-    ...{ agent, user, tool, status, stopReason, minCostUsd, metadata: metadataOf(metadata) },
+    ...{ text, agent, user, tool, status, stopReason, minCostUsd, metadata: metadataOf(metadata) },
     ...{ since: midnight(since), until: midnight(until, "24:00") },
   } as RunFilter;
   const pages = usePages(["runs", filter], (api, page) => api.runs.list({ ...page, ...filter }));
@@ -26,6 +26,7 @@ export default function RunsPage() {
     <Page title={t("Runs")} hint={t("Each turn, and why it went as it did.")} actions={<OpenById to="runs" />}>
       <Filters
         of={[
+          { name: "text", label: t("Message contains") },
           { name: "status", label: t("Status"), choices: choices("queued", "running", "waiting", "ended") },
           { name: "stopReason", label: t("Stop reason"), choices: choices(...STOP_REASONS) },
           { name: "agent", label: t("Agent"), choices: useAgentNames() },

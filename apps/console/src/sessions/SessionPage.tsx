@@ -1,5 +1,6 @@
 import type { Session } from "@arreio/client";
 import { Button, Grid, Paper, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { CheckCheck } from "lucide-react";
 import { Link } from "wouter";
 import { useAccount } from "../account/account.ts";
 import { Composer } from "../conversation/Composer.tsx";
@@ -8,12 +9,22 @@ import { Transcript } from "../conversation/Transcript.tsx";
 import { shortId } from "../i18n/format.ts";
 import { t } from "../i18n/t.ts";
 import { Action, Dialog, PRIMARY } from "../ui/actions.tsx";
+import { isMissing } from "../ui/cache.ts";
 import { Page, Section } from "../ui/Page.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
 import { Facts, Json, Mono, Status, Time } from "../ui/values.tsx";
 
 export default function SessionPage({ id }: { id: string }) {
+  const { me } = useAccount();
   const session = useSession(id);
+  // A decider reads a session only while they have something to decide in it.
+  if (!me?.admin && isMissing(session.error)) {
+    return (
+      <Page title={t("Session {id}", { id: shortId(id) })} back={["/", t("Inbox")]}>
+        <Empty icon={CheckCheck} title={t("Nothing here waits for your decision")} />
+      </Page>
+    );
+  }
   return (
     <Page
       title={t("Session {id}", { id: shortId(id) })}

@@ -10,21 +10,22 @@ import { OpenById } from "../ui/OpenById.tsx";
 import { Page } from "../ui/Page.tsx";
 import { PagedRows } from "../ui/Rows.tsx";
 import { IdLink, Status, Time } from "../ui/values.tsx";
+import { Escalations } from "./Escalations.tsx";
 
 export default function SessionsPage() {
   const { me } = useAccount();
-  const [{ agent, user, externalId, status, metadata }] = useAddress();
-  const filter = { agent, user, externalId, status: status as Session["status"], metadata: metadataOf(metadata) };
+  const [{ agent, user, externalId, status, metadata, text }] = useAddress();
+  const filter = { text, agent, user, externalId, status: status as Session["status"], metadata: metadataOf(metadata) };
   const pages = usePages(["sessions", filter], (api, page) => api.sessions.list({ ...page, ...filter }), {
     refetchInterval: status === "escalated" && POLL_MS,
   });
-  const hint = me?.admin
-    ? t("Every conversation, from every channel.")
-    : t("Your own conversations, and by status those that were escalated to you.");
+  const hint = me?.admin ? t("Every conversation, from every channel.") : t("Your own conversations.");
   return (
     <Page title={t("Sessions")} hint={hint} actions={<OpenById to="sessions" />}>
+      <Escalations />
       <Filters
         of={[
+          { name: "text", label: t("Message contains") },
           { name: "status", label: t("Status"), choices: choices("open", "escalated", "taken_over", "closed") },
           { name: "agent", label: t("Agent"), choices: useAgentNames() },
           { name: "user", label: t("User") },

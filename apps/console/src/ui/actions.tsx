@@ -53,10 +53,16 @@ interface Asking<Result> extends Doing<Result> {
   children: ReactNode;
 }
 
-/** A button that asks first, in a dialog. After a refusal, what was typed is still there. */
-export function Dialog<Result>(props: Asking<Result>) {
+/**
+ * A button that asks first, in a dialog. What it shows and does are both as they were when it opened, whatever the page
+ * has read since. After a refusal, what was typed is still there.
+ */
+export function Dialog<Result>(latest: Asking<Result>) {
+  const [opened, setOpened] = useState<Asking<Result>>();
+  const props = opened ?? latest;
   const { label, title = label, confirm = label, isDangerous, shows } = props;
   const [isOpen, setOpen] = useState(false);
+  const [hasInput, setHasInput] = useState(false);
   const change = useChange(props.run, (result) => {
     if (!shows) setOpen(false);
     finish(props, result);
@@ -64,6 +70,8 @@ export function Dialog<Result>(props: Asking<Result>) {
 
   function open() {
     change.reset();
+    setOpened(latest);
+    setHasInput(false);
     setOpen(true);
   }
   function submit(event: SubmitEvent<HTMLFormElement>) {
@@ -74,8 +82,8 @@ export function Dialog<Result>(props: Asking<Result>) {
 
   return (
     <>
-      <Button variant="default" {...props.look} onClick={open}>
-        {label}
+      <Button variant="default" {...latest.look} onClick={open}>
+        {latest.label}
       </Button>
       <Modal
         opened={isOpen}
@@ -83,11 +91,12 @@ export function Dialog<Result>(props: Asking<Result>) {
         title={<b className="said">{title}</b>}
         size={props.size}
         closeOnClickOutside={false}
+        closeOnEscape={!hasInput && !change.isSuccess}
       >
         {shows && change.isSuccess ? (
           <Stack>{shows(change.data)}</Stack>
         ) : (
-          <form onSubmit={submit}>
+          <form onSubmit={submit} onInput={() => setHasInput(true)}>
             <Stack fz="sm">
               {props.children}
               {change.error && <Failure error={change.error} />}
@@ -120,13 +129,21 @@ export function Viewer({
   children: ReactNode;
 }) {
   const [isOpen, setOpen] = useState(false);
+  const [hasInput, setHasInput] = useState(false);
   return (
     <>
       <Button variant="default" {...look} onClick={() => setOpen(true)}>
         {label}
       </Button>
-      <Modal opened={isOpen} onClose={() => setOpen(false)} title={<b className="said">{title}</b>} size="xl">
-        <Stack>{children}</Stack>
+      <Modal
+        opened={isOpen}
+        onClose={() => setOpen(false)}
+        title={<b className="said">{title}</b>}
+        size="xl"
+        closeOnEscape={!hasInput}
+        closeOnClickOutside={!hasInput}
+      >
+        <Stack onInput={() => setHasInput(true)}>{children}</Stack>
       </Modal>
     </>
   );

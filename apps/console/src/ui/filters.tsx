@@ -40,12 +40,13 @@ export function metadataOf(typed: string | undefined): Record<string, string> | 
 export function Filters({ of }: { of: Filter[] }) {
   const [values, change] = useAddress();
   const [clearings, setClearings] = useState(0);
+  const [isFolded, setFolded] = useState(of.length > 2 && !of.slice(2).some(({ name }) => values[name]));
   function clear() {
     change(Object.fromEntries(of.map(({ name }) => [name, undefined])));
     setClearings(clearings + 1);
   }
   return (
-    <search className="filters" key={clearings}>
+    <search className="filters" key={clearings} data-folded={isFolded}>
       {of.map((filter) => (
         <Field
           key={filter.name}
@@ -54,6 +55,11 @@ export function Filters({ of }: { of: Filter[] }) {
           onChange={(value) => change({ [filter.name]: value })}
         />
       ))}
+      {isFolded && (
+        <Button variant="default" hiddenFrom="sm" onClick={() => setFolded(false)}>
+          {t("More filters")}
+        </Button>
+      )}
       {of.some(({ name }) => values[name]) && (
         <Button variant="default" onClick={clear}>
           {t("Clear filters")}
@@ -93,7 +99,7 @@ export function Views({ of }: { of: [name: string, label: string, content: React
   const [name, , content] = of.find(([name]) => name === params.get("view")) ?? of[0] ?? [];
   return (
     <Tabs value={name} onChange={(view) => setParams({ view: view ?? "" })}>
-      <Tabs.List mb="md">
+      <Tabs.List mb="md" style={{ flexWrap: "nowrap", overflowX: "auto" }}>
         {of.map(([name, label]) => (
           <Tabs.Tab key={name} value={name}>
             {label}

@@ -106,6 +106,40 @@ describe.skipIf(lacksBrowser)("the console's administration", () => {
     expect((await tenant.admin.send("GET", path)).status).toBe(404);
   });
 
+  test("nothing that was not edited is overwritten, and what was typed is not lost", async () => {
+    const tenant = await world.tenant();
+    await tenant.admin.put("/users/boss", { roles: ["admin"] });
+    const page = await open(tenant.admin.key, "/users");
+    const dialog = await ask(page, "Add a user", { Id: "boss", customer: true });
+    await sees(dialog, "boss exists already.");
+    await page.keyboard.press("Escape");
+    await press(dialog, "Back");
+    await closed(dialog);
+
+    await press(row(page, "boss"), "Edit");
+    await tenant.admin.put("/users/boss", { roles: ["manager"] });
+    await page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
+    await page.locator("td", { hasText: "manager" }).waitFor();
+    await press(dialog, "Save");
+    await closed(dialog);
+    expect((await tenant.admin.get("/users/boss")).roles).toEqual(["manager"]);
+
+    await goTo(page, "Config");
+    const editor = page.getByRole("textbox", { name: "The config" });
+    await editor.click();
+    await tenant.admin.put("/config", { flags: { theirs: true } });
+    await page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
+    await sees(editor, "theirs");
+    await page.keyboard.press("ControlOrMeta+End");
+    await page.keyboard.type("# typed quickly");
+    const [{ id }] = (await tenant.admin.get("/keys")).data;
+    const { key } = await tenant.admin.post("/keys", { kind: "admin" });
+    await tenant.admin.delete(`/keys/${id}`);
+    await page.getByLabel("Key or token").fill(key);
+    await press(page, "Sign in");
+    await sees(editor, "# typed quickly");
+  });
+
   test("flags, keys, secrets, memory and documents are changed, and the audit log has it", async () => {
     const tenant = await world.tenant(undefined, (config) =>
       Object.assign(config, { flags: { beta: false }, knowledge: { faq: {} } }),

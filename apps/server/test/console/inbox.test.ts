@@ -60,6 +60,19 @@ describe.skipIf(lacksBrowser)("the console's inbox", () => {
     expect(await page.getByRole("alert").count()).toBe(0);
   });
 
+  test("a manager can decide from the session, and the user sees the late answer last", async () => {
+    const tenant = await shop();
+    await tenant.manager();
+    const session = await tenant.session();
+    await session.say("refund 7");
+    await session.say("get_order 8");
+    const ana = await open(await tokenOf(tenant, "ana"), `/chat/${session.id}`);
+    const maria = await open(await tokenOf(tenant, "maria"), `/sessions/${session.id}`);
+    await press(maria, "Reject");
+    await sees(maria, "Nothing here waits for your decision");
+    await sees(ana, "The latest answer, to an earlier message: refund 7");
+  });
+
   test("approved company memory reaches another user's next turn, and not before", async () => {
     const script = (seen) =>
       seen.messages.at(-1).text.includes("Remember")
@@ -127,7 +140,11 @@ describe.skipIf(lacksBrowser)("the console's inbox", () => {
     await sees(page.getByRole("alert"), "A service key is for back ends");
     await signIn(` ${OPERATOR_KEY} `);
     await page.getByRole("heading", { name: "Tenants" }).waitFor();
+    const other = await page.context().newPage();
+    await other.goto(`${world.url}/console/#key=${tenant.admin.key}`);
+    await sees(other, "Nothing waits for you");
     await press(page, "Sign out");
+    await other.getByLabel("Key or token").waitFor();
     await page.reload();
     await page.getByLabel("Key or token").waitFor();
   });

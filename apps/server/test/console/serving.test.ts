@@ -85,3 +85,16 @@ test("the operator's repeats of one read are one audit entry, and all else is it
     ...Array(2).fill("POST /v1/sessions"),
   ]);
 });
+
+test("runs and sessions are found by what their user wrote", async () => {
+  const tenant = await world.tenant(() => ({ text: "An answer." }));
+  const session = await tenant.session();
+  const runs = [await session.say('Cadê o "PEDIDO" 100%?\u0000'), await session.say("Thanks.")];
+  await (await tenant.session("bia")).say("Other.");
+  const found = async (list, text, client = tenant.admin) =>
+    (await client.get(`/${list}?${new URLSearchParams({ text })}`)).data.map(({ id }) => id);
+  expect(await found("runs", 'ê o "pedido" 100%')).toEqual([runs[0].id]);
+  expect(await found("sessions", "thanks")).toEqual([session.id]);
+  for (const text of ["_", "support", "\u0000x"]) expect(await found("runs", text)).toEqual([]);
+  expect(await found("sessions", "other", tenant.ana)).toEqual([]);
+});

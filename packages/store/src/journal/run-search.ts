@@ -1,15 +1,22 @@
 import type { RunFilter } from "@arreio/contract";
 import { type PageRequest, type Past, pageOf, type TenantRef } from "@arreio/runtime";
-import { and, arrayContains, countDistinct, desc, eq, gte, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
+import { and, arrayContains, between, countDistinct, desc, eq, gte, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database/database.ts";
-import { runs, sessions } from "../database/tables.ts";
-import { matching } from "./sessions.ts";
+import { events, runs, sessions } from "../database/tables.ts";
+import { hasMessage, matching } from "./sessions.ts";
+
+const ITS_EVENTS = and(
+  eq(events.sessionId, runs.sessionId),
+  between(events.seq, runs.firstSeq, runs.lastSeq),
+  eq(events.runId, runs.id),
+);
 
 /** For `runs` joined with `sessions`. */
 export function matchingRuns(filter: RunFilter): SQL | undefined {
-  const { user, agent, metadata, tool, status, stopReason, minCostUsd, maxCostUsd, since, until } = filter;
+  const { user, agent, metadata, text, tool, status, stopReason, minCostUsd, maxCostUsd, since, until } = filter;
   return and(
     matching({ user, agent, metadata }),
+    text === undefined ? undefined : hasMessage(text, ITS_EVENTS),
     status && eq(runs.status, status),
     stopReason && eq(runs.stopReason, stopReason),
     tool === undefined ? undefined : arrayContains(runs.tools, [tool]),

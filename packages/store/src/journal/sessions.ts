@@ -37,6 +37,8 @@ export interface SessionFilter {
   externalId?: string;
   /** A number or a boolean is matched by its text. */
   metadata?: Record<string, string>;
+  /** A piece of one of its user's messages. */
+  text?: string;
   sessionStatus?: SessionStatus;
   /** Only those that were opened with one of these agents, or have been handed to one. */
   agents?: string[];
@@ -159,9 +161,10 @@ async function whatWasDone({ orm }: Transaction, sessionId: string) {
   };
 }
 
-export function matching({ user, agent, externalId, metadata = {}, sessionStatus, agents }: SessionFilter) {
+export function matching({ user, agent, externalId, metadata = {}, text, sessionStatus, agents }: SessionFilter) {
   return and(
     ...Object.entries(metadata).map(([key, value]) => hasMetadata(key, value)),
+    text === undefined ? undefined : hasMessage(text, eq(events.sessionId, sessions.id)),
     sessionStatus && eq(sessions.status, sessionStatus),
     agents && or(inArray(sessions.agent, agents), inArray(sessions.activeAgent, agents)),
     user === undefined ? undefined : eq(sessions.user, user),
@@ -173,6 +176,15 @@ export function matching({ user, agent, externalId, metadata = {}, sessionStatus
 /** Word for word as the index on metadata has it. */
 function searchable(json: SQL): SQL {
   return sql`regexp_replace(${json}::text, '\\\\u(0000|d[89a-f][0-9a-f]{2})', '\\\\ufffd', 'g')::jsonb`;
+}
+
+/** Whether the user wrote this, in any case, in one of the events `among`. A child run's input is a model's. */
+export function hasMessage(text: string, among: SQL | undefined): SQL {
+  const body = searchable(sql`${events.body}`);
+  const piece = text.toWellFormed().replaceAll("\0", "\ufffd");
+  return sql`exists (
+    select from ${events} where ${among} and ${events.type} in ('input.received', 'input.added')
+      and ${body} -> 'parent' is null and strpos(lower(${body} ->> 'text'), lower(${piece})) > 0)`;
 }
 
 function hasMetadata(key: string, text: string): SQL | undefined {

@@ -8,6 +8,7 @@ import {
   pageQuery,
   session,
   sessionTools,
+  textFilter,
   userId,
 } from "@arreio/contract";
 import { inheritance, type JsonObject, name, SESSION_STATUSES } from "@arreio/core";
@@ -151,6 +152,7 @@ export function sessionRoutes(app: App, services: Services): void {
     agent: name.optional(),
     externalId: newSession.shape.externalId,
     metadata: metadataFilter.optional(),
+    text: textFilter.optional(),
     status: z
       .enum(SESSION_STATUSES)
       .describe("With escalated or taken_over, staff get their agents' sessions.")
