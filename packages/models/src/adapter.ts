@@ -1,13 +1,16 @@
 import type { ModelRequest } from "@arreio/core";
-import type { HttpResponse } from "@arreio/runtime";
 import type { Reply } from "./reply.ts";
-import type { Post } from "./sdk.ts";
 
-/** One provider's protocol. */
+/**
+ * One provider's protocol. Its SDK gives only the types: a client of one reads keys and headers from the environment,
+ * and its streams cost more than the rest of the turn.
+ */
 export interface Adapter {
   defaultBaseUrl: string;
   headers?: Record<string, string>;
-  send(request: ModelRequest, post: Post, baseUrl: URL): Promise<HttpResponse>;
+  /** Under the base URL. */
+  path: string;
+  body(request: ModelRequest, baseUrl: URL): object;
   reader(reply: Reply): StreamReader;
   /** How the provider says that it will not take back the reasoning in the history. */
   refusedReplay: RegExp;

@@ -3,7 +3,6 @@ import { type Endpoint, type Http, HttpError, type ModelCall, type ModelOutcome 
 import type { Adapter } from "./adapter.ts";
 import { Failure, responseFailure, stalled, toFailure } from "./failures.ts";
 import { Reply } from "./reply.ts";
-import type { Post } from "./sdk.ts";
 import { readError, readStream } from "./stream.ts";
 
 const IDLE_MS = 120_000;
@@ -21,28 +20,23 @@ export async function exchange({ adapter, http }: Route, call: ModelCall): Promi
   let streaming = false;
 
   const connection = new AbortController();
-  let idle: NodeJS.Timeout | undefined;
-  const heard = () => idle?.refresh();
+  const idle = setTimeout(() => connection.abort(stalled(idleMs)), idleMs);
+  const heard = () => idle.refresh();
   const stop = () => connection.abort(new Failure({ kind: "fatal", message: "The model call was stopped." }));
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();
 
   try {
     const baseUrl = new URL(endpoint.baseUrl ?? adapter.defaultBaseUrl);
-    const post: Post = (path, body) => {
-      const url = new URL(baseUrl);
-      url.pathname = url.pathname.replace(/\/$/, "") + path;
-      // Not sooner, or the time that an SDK takes to load would count against the provider.
-      idle = setTimeout(() => connection.abort(stalled(idleMs)), idleMs);
-      return http.request({
-        url,
-        method: "POST",
-        headers: headers(adapter, endpoint),
-        body,
-        signal: connection.signal,
-      });
-    };
-    const response = await adapter.send(request, post, baseUrl);
+    const url = new URL(baseUrl);
+    url.pathname = url.pathname.replace(/\/$/, "") + adapter.path;
+    const response = await http.request({
+      url,
+      method: "POST",
+      headers: headers(adapter, endpoint),
+      body: JSON.stringify(adapter.body(request, baseUrl)),
+      signal: connection.signal,
+    });
     heard();
     if (response.status !== 200 || NOT_A_STREAM.test(String(response.headers["content-type"]))) {
       throw responseFailure(response, await readError(response.body, heard));

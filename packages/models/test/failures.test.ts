@@ -106,7 +106,7 @@ describe.each(TYPES)("%s", (type) => {
   });
 
   describe("with the operator's settings in the environment", () => {
-    /** Loads the package anew, since an SDK reads the environment when its client is made. */
+    /** Loads the package anew, in case anything in it reads the environment as it loads. */
     async function callWith(customHeaders) {
       const { target } = await canned(type, [{ status: 500 }]);
       onTestFinished(() => void vi.unstubAllEnvs());
@@ -128,9 +128,9 @@ describe.each(TYPES)("%s", (type) => {
       expect(JSON.stringify(target.requests)).not.toMatch(/leaked|authorization/);
     });
 
-    test("a malformed one is not quoted in the failure", async () => {
-      const { outcome } = await callWith("leaked name: leaked");
-      expect(outcome.failure).toEqual({ kind: "fatal", message: expect.stringContaining("CUSTOM_HEADERS") });
+    test("a malformed one neither stops the request nor is quoted in its failure", async () => {
+      const { outcome, target } = await callWith("leaked name: leaked");
+      expect(target.requests).toHaveLength(1);
       expect(outcome.failure.message).not.toContain("leaked");
     });
   });
