@@ -66,7 +66,7 @@ export class Directory implements Rulebook {
   }
 
   async tenant(id: string): Promise<Tenant | undefined> {
-    const stamp = await this.#store.tenants.stamp(id);
+    const stamp = await this.#store.tenants.stamps.of(id);
     if (stamp === undefined) return undefined;
     const cached = this.#tenants.get(id);
     if (cached?.stamp === stamp) return cached.tenant;

@@ -1,8 +1,12 @@
 import { type Logger, Unavailable } from "@arreio/runtime";
 import pg from "pg";
 import { type Backend, type Connection, StartupError, tracked } from "./backend.ts";
+import { nameOf } from "./frequent.ts";
+import { Shares } from "./shares.ts";
 
 const MAX_CONNECTIONS = 10;
+/** So that others find a connection while one tenant floods the server, or waits for its own locks. */
+const MAX_TENANT_CONNECTIONS = 6;
 const MAX_JOB_CONNECTIONS = 3;
 const CONNECT_TIMEOUT_MS = 5_000;
 const URGENT_TIMEOUT_MS = 4_000;
@@ -28,11 +32,14 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
     each.on("error", ({ message }) => log.warn({ reason: message }, "Lost a database connection."));
   // A connection that breaks while it is in use fails its queries, which is where that is handled.
   pool.on("connect", (client) => client.on("error", () => {}));
-  try {
-    await pool.query("select 1");
-  } catch (error) {
+  const prepares = await isDirect(pool).catch(async (error) => {
     await pool.end();
     throw new StartupError(`Cannot use the database in DATABASE_URL: ${reasonOf(error)}`);
+  });
+
+  function send(target: pg.Pool | pg.PoolClient, ...[text, values, rowMode]: Parameters<Connection["query"]>) {
+    const name = prepares ? nameOf(text) : undefined;
+    return target.query({ text, values, rowMode, name } as pg.QueryConfig).then(({ rows }) => rows ?? [], classify);
   }
 
   const listeners = new Set<pg.Client>();
@@ -54,31 +61,35 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
       .catch(again);
   }
 
+  async function transaction<Result>(setup: string, work: (connection: Connection) => Promise<Result>) {
+    const client = await pool.connect().catch(classify);
+    const connection = tracked((text, params, rowMode) => send(batching(client), text, params, rowMode));
+    let broken = false;
+    try {
+      connection.query(BEGIN + setup);
+      const result = await work(connection);
+      connection.query("commit");
+      await connection.settled();
+      return result;
+    } catch (error) {
+      broken = await client.query("rollback").then(
+        () => false,
+        () => true,
+      );
+      await connection.settled();
+      throw error;
+    } finally {
+      client.release(broken);
+    }
+  }
+
+  const shares = new Shares(MAX_TENANT_CONNECTIONS, CONNECT_TIMEOUT_MS);
   return {
     exclusive: false,
     query: (text, params, rowMode) => send(pool, text, params, rowMode),
     urgent: (text, params, rowMode) => send(urgent, text, params, rowMode),
-    async transaction(setup, work) {
-      const client = await pool.connect().catch(classify);
-      const connection = tracked((text, params, rowMode) => send(batching(client), text, params, rowMode));
-      let broken = false;
-      try {
-        connection.query(BEGIN + setup);
-        const result = await work(connection);
-        connection.query("commit");
-        await connection.settled();
-        return result;
-      } catch (error) {
-        broken = await client.query("rollback").then(
-          () => false,
-          () => true,
-        );
-        await connection.settled();
-        throw error;
-      } finally {
-        client.release(broken);
-      }
-    },
+    // The setup is what enters a tenant, and so tells them apart.
+    transaction: (setup, work) => shares.within(setup, () => transaction(setup, work)),
     listen,
     bossOptions: { ...options, max: MAX_JOB_CONNECTIONS },
     async close() {
@@ -96,10 +107,15 @@ function batching(client: pg.PoolClient): pg.PoolClient {
   return client;
 }
 
-const send = async (target: pg.Pool | pg.PoolClient, ...[text, values, rowMode]: Parameters<Connection["query"]>) => {
-  const result = await target.query({ text, values, rowMode } as pg.QueryConfig).catch(classify);
-  return result.rows ?? [];
-};
+/**
+ * Whether a connection is one backend's for life, and so can keep prepared statements. A pooler greets its clients
+ * with a process id of its own making, since it must pass their cancel requests on.
+ */
+async function isDirect(pool: pg.Pool): Promise<boolean> {
+  const client = await pool.connect();
+  const { rows } = await client.query("select pg_backend_pid() as pid").finally(() => client.release());
+  return rows[0].pid === (client as unknown as { processID: number }).processID;
+}
 
 /** An error that is not the server's answer to a statement is the connection's. */
 function classify(error: unknown): never {

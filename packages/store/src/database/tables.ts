@@ -40,12 +40,6 @@ const wrapped = <Value>(name: string) =>
     toDriver: (value) => JSON.stringify([value]),
     fromDriver: (stored) => stored[0] as Value,
   })(name);
-const receiptColumns = () => ({
-  key: text("key").primaryKey(),
-  requestHash: text("request_hash").notNull(),
-  result: text("result").notNull(),
-});
-
 const secretColumns = () => ({
   name: text("name").primaryKey(),
   sealed: text("sealed").notNull(),
@@ -78,11 +72,7 @@ export type Base = Omit<typeof bases.$inferSelect, "createdAt">;
 
 export const operatorSecrets = control.table("secrets", secretColumns());
 
-export const controlReceipts = control.table("receipts", receiptColumns());
-
 // A tenant's tables name no schema: the transaction's search path decides whose they are.
-
-export const receipts = pgTable("receipts", { ...receiptColumns(), user: text("user_id") });
 
 export const keys = pgTable("keys", {
   id: uuid("id").primaryKey(),

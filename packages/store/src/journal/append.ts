@@ -9,18 +9,21 @@ import {
 } from "@arreio/core";
 import type { Write } from "@arreio/runtime";
 import type { Connection } from "../database/backend.ts";
+import { frequent } from "../database/frequent.ts";
 import { toRows } from "./event-rows.ts";
 
 // Every turn runs these, so they are plain SQL: building them anew each time shows in its cost.
 const INSERT_EVENTS = "insert into events (session_id, run_id, at, seq, version, type, body) values";
-const INSERT_RUN = `
+/** Of a commit. There is a statement for each number. */
+const USUAL_EVENTS = 10;
+const INSERT_RUN = frequent(`
   insert into runs (id, status, stop_reason, last_seq, input_tokens, output_tokens, cache_read_tokens,
     cache_write_tokens, cost_usd, ended_at, tools, session_id, kind, first_seq, created_at, parent_id)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`;
-const UPDATE_RUN = `
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`);
+const UPDATE_RUN = frequent(`
   update runs set status = $2, stop_reason = $3, last_seq = $4, input_tokens = $5, output_tokens = $6,
     cache_read_tokens = $7, cache_write_tokens = $8, cost_usd = $9, ended_at = $10, tools = $11
-  where id = $1`;
+  where id = $1`);
 const INSERT_APPROVAL = `
   insert into approvals (id, session_id, call_id, kind, user_id, tool, deciders, requested_seq, status)
   values ($1, $2, $3, $4, $5, $6, $7, $8, 'pending')`;
@@ -36,7 +39,8 @@ export function append(connection: Connection, sessionId: string, write: Pick<Wr
     const values = [runId, at.toISOString(), seq, version, type, JSON.stringify(body)];
     return `($1, ${values.map((value) => `$${params.push(value)}`).join(", ")})`;
   });
-  connection.query(`${INSERT_EVENTS} ${tuples.join(", ")}`, params);
+  const insert = `${INSERT_EVENTS} ${tuples.join(", ")}`;
+  connection.query(tuples.length <= USUAL_EVENTS ? frequent(insert) : insert, params);
 
   for (const event of write.events) {
     if (event.type === "approval.requested") {

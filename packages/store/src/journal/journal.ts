@@ -16,6 +16,7 @@ import {
 } from "@arreio/runtime";
 import { and, between, desc, eq } from "drizzle-orm";
 import type { Database, Transaction } from "../database/database.ts";
+import { frequent } from "../database/frequent.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
 import { events } from "../database/tables.ts";
 import type { Jobs } from "../jobs/jobs.ts";
@@ -27,15 +28,15 @@ import { readSnapshot, storeSnapshot } from "./snapshots.ts";
 import { findWaiter, keepSignal } from "./waiters.ts";
 
 /** The tenant's subscriptions come along, which spares most writes a second trip. */
-const LOCK = `
+const LOCK = frequent(`
   select seq, driver, channel, rewritten_seq as rewritten, (select json_agg(s) from subscriptions s) as subscriptions
-  from sessions where id = $1 for no key update`;
+  from sessions where id = $1 for no key update`);
 const AUDIT = "insert into audit (actor, action, target, detail) values ($1, $2, $3, '{}')";
-const MOVE_HEAD = "update sessions set seq = $2, driver = $3 where id = $1";
-const TAKE_LEASE = `
+const MOVE_HEAD = frequent("update sessions set seq = $2, driver = $3 where id = $1");
+const TAKE_LEASE = frequent(`
   insert into arreio.leases (session_id, tenant_id, tenant_uid, driver) values ($1, $2, $3, $4)
-  on conflict (session_id) do update set driver = $4, nudged = false`;
-const DROP_LEASE = "delete from arreio.leases where session_id = $1";
+  on conflict (session_id) do update set driver = $4, nudged = false`);
+const DROP_LEASE = frequent("delete from arreio.leases where session_id = $1");
 const NUDGE = "update arreio.leases set nudged = true where session_id = $1";
 
 type Locked = {
@@ -71,8 +72,8 @@ export class PostgresJournal implements Journal {
 
   write(session: SessionRef, seq: number, decide: (head: Head) => Promise<Write>, receipt?: Receipt): Promise<void> {
     return this.#db.inTenant(session.tenant, async (tx) => {
-      await claimReceipt(tx, receipt);
-      const [head] = (await tx.connection.query(LOCK, [session.id])) as Locked[];
+      const claimed = claimReceipt(tx, receipt);
+      const [, [head]] = await Promise.all([claimed, tx.connection.query(LOCK, [session.id]) as Promise<Locked[]>]);
       if (!head) throw new Gone(`The session ${session.id} was deleted.`);
       if (head.seq < seq)
         throw new Error(`The journal of session ${session.id} has lost events. Restart this process.`);
@@ -129,7 +130,8 @@ export class PostgresJournal implements Journal {
   }
 
   async #rollUp(tx: Transaction, sessionId: string, { moments = [] }: Write, { subscriptions }: Locked) {
-    const query = <Row>(text: string, params?: unknown[]) => tx.connection.query(text, params) as Promise<Row[]>;
+    const query = <Row>(text: string, params?: unknown[]) =>
+      tx.connection.query(frequent(text), params) as Promise<Row[]>;
     const watchers = (subscriptions ?? []).filter(({ type }) => type === "commit").map(({ section }) => section);
     const lastStep = (runId: string) => readLastStep(tx, sessionId, runId);
     for (const rollup of this.#rollups) await rollup({ query }, { moments, watchers, lastStep });

@@ -3,6 +3,7 @@ import { type Page, type PageRequest, pageOf, type Receipt, type TenantRef } fro
 import { and, desc, eq, inArray, lt, or, type SQL, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Database, Transaction } from "../database/database.ts";
+import { frequent } from "../database/frequent.ts";
 import { amendReceipt, claimReceipt } from "../database/receipts.ts";
 import { audit, events, sessions } from "../database/tables.ts";
 import { append } from "./append.ts";
@@ -10,10 +11,10 @@ import { fromRows } from "./event-rows.ts";
 
 const MAX_CACHED_OWNERS = 20_000;
 
-const ADD_USER = "insert into users (id) values ($1) on conflict do nothing";
-const ADD_SESSION = `
+const ADD_USER = frequent("insert into users (id) values ($1) on conflict do nothing");
+const ADD_SESSION = frequent(`
   insert into sessions (id, user_id, agent, external_id, metadata, created_at, seq, channel)
-  values ($1, $2, $3, $4, $5, $6, $7, $8)`;
+  values ($1, $2, $3, $4, $5, $6, $7, $8)`);
 const ANYTHING_OPEN = `
   select from runs where session_id = $1 and status <> 'ended'
   union all select from approvals where session_id = $1 and status = 'pending' limit 1`;

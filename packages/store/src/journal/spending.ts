@@ -1,19 +1,20 @@
 import type { Spending } from "@arreio/core";
 import type { Connection } from "../database/backend.ts";
+import { frequent } from "../database/frequent.ts";
 
 const TENANT_ACCOUNTS = [..."0123456789abcdef"].map((shard) => `tenant:${shard}`);
 
 /** It is the only record of what evals cost, so no retention takes it. */
 export const EVALS_ACCOUNT = "evals";
 
-const LOCK = "select pg_advisory_xact_lock(hashtextextended(current_user || ':spending:' || $1, 0))";
+const LOCK = frequent("select pg_advisory_xact_lock(hashtextextended(current_user || ':spending:' || $1, 0))");
 /** Later days count, or a change of time zone would hide what was spent on them. */
-const TOTALS = `
+const TOTALS = frequent(`
   select split_part(account, ':', 1) as kind, coalesce(sum(usd) filter (where day >= $2), 0) as day, sum(usd) as month
-  from spending where account = any($1) and day >= date_trunc('month', $2::date)::date group by 1`;
-const CHARGE = `
+  from spending where account = any($1) and day >= date_trunc('month', $2::date)::date group by 1`);
+const CHARGE = frequent(`
   insert into spending select unnest($1::text[]), $2, $3
-  on conflict (account, day) do update set usd = spending.usd + excluded.usd`;
+  on conflict (account, day) do update set usd = spending.usd + excluded.usd`);
 
 /** Holds a lock until the transaction ends, so that the next to ask sees what this one goes on to reserve. */
 export async function readSpending(

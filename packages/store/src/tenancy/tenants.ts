@@ -3,9 +3,10 @@ import { type Page, type PageRequest, pageOf, type Receipt, type TenantRef } fro
 import { and, eq, gt, sql } from "drizzle-orm";
 import { type Database, quote, roleOf, type Transaction } from "../database/database.ts";
 import { claimReceipt } from "../database/receipts.ts";
-import { audit, controlReceipts, keys, tenants } from "../database/tables.ts";
+import { audit, keys, tenants } from "../database/tables.ts";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Migrations } from "./migrations.ts";
+import { Stamps } from "./stamps.ts";
 
 export type TenantRow = typeof tenants.$inferSelect;
 type NewTenant = Omit<typeof tenants.$inferInsert, "uid">;
@@ -17,11 +18,13 @@ export const OPERATOR = "operator";
 
 /** The operator's list of tenants. Each has a schema, and a role that alone can use it. */
 export class Tenants {
+  readonly stamps: Stamps;
   readonly #db: Database;
   readonly #migrations: Migrations;
   readonly #jobs: Jobs;
 
   constructor(db: Database, migrations: Migrations, jobs: Jobs) {
+    this.stamps = new Stamps(db.backend);
     this.#db = db;
     this.#migrations = migrations;
     this.#jobs = jobs;
@@ -31,7 +34,7 @@ export class Tenants {
   create(row: NewTenant, adminKey: { id: string; hash: string }, receipt?: Receipt): Promise<void> {
     const { id } = row;
     return this.#db.transaction(async (tx) => {
-      await claimReceipt(tx, receipt, controlReceipts);
+      await claimReceipt(tx, receipt, "arreio.receipts");
       const tenant = await this.add(tx, row);
       if (receipt) tx.connection.query("update arreio.receipts set tenant_id = $1 where key = $2", [id, receipt.key]);
       while (await this.#migrations.applyNext(tx, tenant));
@@ -63,13 +66,6 @@ export class Tenants {
   async find(id: string): Promise<TenantRow | undefined> {
     const [row] = await this.#db.control((orm) => orm.select().from(tenants).where(eq(tenants.id, id)));
     return row;
-  }
-
-  /** Changes whenever anything that was cached about the tenant may have. Asked on every request, so kept bare. */
-  async stamp(id: string): Promise<string | undefined> {
-    const text = "select uid || '.' || revision || '.' || schema_version from arreio.tenants where id = $1";
-    const [row] = (await this.#db.backend.query(text, [id], "array")) as [string][];
-    return row?.[0];
   }
 
   async list(page: PageRequest, base?: string): Promise<Page<TenantRow>> {
