@@ -1,14 +1,16 @@
 #!/usr/bin/env node
 // Runs a command with a throw-away Postgres and Redis, named by TEST_DATABASE_URL and TEST_REDIS_URL.
+// With --pooled, Postgres is reached through PgBouncer in transaction mode.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-const [command, ...args] = process.argv.slice(2);
+const isPooled = process.argv[2] === "--pooled";
+const [command, ...args] = process.argv.slice(isPooled ? 3 : 2);
 if (!command) {
-  console.error("Usage: node scripts/with-services.mjs COMMAND...");
+  console.error("Usage: node scripts/with-services.mjs [--pooled] COMMAND...");
   process.exit(2);
 }
 
@@ -20,7 +22,9 @@ const { outputFiles } = await build({
   format: "esm",
   write: false,
 });
-const { startPostgres, startRedis } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+const { startPgBouncer, startPostgres, startRedis } = await import(
+  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
+);
 
 // A signal goes to the command, and its end stops the services.
 let child;
@@ -35,8 +39,9 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
 const services = [];
 try {
   services.push(await startPostgres());
+  if (isPooled) services.push(await startPgBouncer(services[0]));
   services.push(await startRedis());
-  const [TEST_DATABASE_URL, TEST_REDIS_URL] = services.map(({ url }) => url);
+  const [TEST_DATABASE_URL, TEST_REDIS_URL] = services.slice(-2).map(({ url }) => url);
   const env = { ...process.env, TEST_DATABASE_URL, TEST_REDIS_URL };
   if (!interruption) child = spawn(command, args, { env, stdio: "inherit" });
   const [code, signal] = child ? await once(child, "exit") : [null, interruption];

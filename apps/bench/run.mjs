@@ -7,6 +7,7 @@ await build({
   entryPoints: {
     bench: "src/main.ts",
     chaos: "src/chaos/main.ts",
+    flooder: "src/scale/flooder.ts",
     collector: "src/measure/collector.ts",
     baseline: "src/turn/baseline-server.ts",
     profiler: "src/measure/profiler.ts",

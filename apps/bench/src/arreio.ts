@@ -42,8 +42,13 @@ export class Installation {
     return this.#lab.node([...flags, ...command], { ...this.#settings, ...settings });
   }
 
-  async createTenant({ url }: Service, config: object): Promise<Keys> {
-    const { adminKey } = await new Arreio({ url, key: this.#operatorKey }).tenants.create({ id: "bench" });
+  operator({ url }: Service): Arreio {
+    return new Arreio({ url, key: this.#operatorKey });
+  }
+
+  async createTenant(server: Service, config: object, id = "bench"): Promise<Keys> {
+    const { url } = server;
+    const { adminKey } = await this.operator(server).tenants.create({ id });
     const admin = new Arreio({ url, key: adminKey });
     await admin.secrets.set("model", randomUUID());
     await admin.config.apply(config);

@@ -7,6 +7,8 @@ export type Scenario = (lab: Lab, options: ScenarioOptions) => Promise<Report>;
 export interface ScenarioOptions {
   rounds: number;
   waitingRuns: number;
+  tenantCount: number;
+  turnCount: number;
   /** A file of documents, and of questions that they answer. */
   questions?: string;
   /** Where to write a profile of Arreio, if one is wanted. */

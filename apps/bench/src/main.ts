@@ -11,11 +11,23 @@ import { waiting } from "./durability/waiting.ts";
 import { knowledge } from "./knowledge/knowledge.ts";
 import type { Scenario } from "./lab.ts";
 import { missed, present, type Report } from "./report.ts";
+import { endurance } from "./scale/endurance.ts";
+import { flood } from "./scale/flood.ts";
+import { history } from "./scale/history.ts";
+import { idle } from "./scale/idle.ts";
+import { streams } from "./scale/streams.ts";
+import { tenants } from "./scale/tenants.ts";
 import { backgroundTurn, streamedTurn } from "./turn/scenarios.ts";
 
 const SCENARIOS: Record<string, Scenario> = {
   turn: streamedTurn,
   background: backgroundTurn,
+  history,
+  streams,
+  tenants,
+  flood,
+  idle,
+  endurance,
   takeover,
   approval,
   waiting,
@@ -26,7 +38,7 @@ const SCENARIOS: Record<string, Scenario> = {
   knowledge,
 };
 
-const USAGE = `Usage: npm run bench -- [--only ${Object.keys(SCENARIOS).join(",")}] [--rounds N] [--waiting N] [--questions FILE] [--profile] [--json]`;
+const USAGE = `Usage: npm run bench -- [--only ${Object.keys(SCENARIOS).join(",")}] [--rounds N] [--waiting N] [--tenants N] [--turns N] [--questions FILE] [--profile] [--json]`;
 
 function readOptions() {
   const { values } = parseArgs({
@@ -34,6 +46,8 @@ function readOptions() {
       only: { type: "string" },
       rounds: { type: "string", default: "3" },
       waiting: { type: "string", default: "10000" },
+      tenants: { type: "string", default: "1000" },
+      turns: { type: "string", default: "100000" },
       questions: { type: "string" },
       profile: { type: "boolean", default: false },
       json: { type: "boolean", default: false },
@@ -47,6 +61,8 @@ function readOptions() {
     ...values,
     names,
     rounds: wholeNumber("rounds", values.rounds, 1),
+    tenantCount: wholeNumber("tenants", values.tenants, 2),
+    turnCount: wholeNumber("turns", values.turns, 1),
     waitingRuns: wholeNumber("waiting", values.waiting, 1),
   };
 }

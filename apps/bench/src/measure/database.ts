@@ -8,6 +8,9 @@ const STORED_BYTES = `
   select coalesce(sum(pg_total_relation_size(oid)), 0) from pg_class
   where relkind = 'r' and relnamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)`;
 const OTHER_BACKENDS = "select pid from pg_stat_activity where datname <> current_database() or pid = pg_backend_pid()";
+const HELD = `
+  select count(*) from pg_stat_activity
+  where datname = current_database() and pid <> pg_backend_pid() and backend_type = 'client backend' and state <> 'idle'`;
 const STATEMENTS = `
   select query, sum(calls)::int as calls from pg_stat_statements join pg_database on pg_database.oid = dbid
   where datname = $1 group by query`;
@@ -54,6 +57,11 @@ export class Database {
   /** Tables and indexes as they lie on disk, with dead rows and free space. */
   async storedBytes(): Promise<number> {
     return Number(await this.#value(STORED_BYTES));
+  }
+
+  /** Those that are in a transaction or a query at this moment. */
+  async heldConnections(): Promise<number> {
+    return Number(await this.#value(HELD));
   }
 
   /** How often each statement has run here, by its text. Postgres must have been started with `countStatements`. */

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { until } from "@arreio/testkit";
 import { built } from "../lab.ts";
 import type { Service } from "../services/index.ts";
@@ -12,4 +13,9 @@ export async function readMemory(server: Service): Promise<{ rss: number; heap: 
   process.kill(server.pid, "SIGUSR2");
   const { rss, heapUsed } = JSON.parse(await until(() => latest() !== before && latest()));
   return { rss: rss / 1e6, heap: heapUsed / 1e6 };
+}
+
+/** As it stands, with no collection asked for. */
+export function residentMb(pid: number): number {
+  return (Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6;
 }

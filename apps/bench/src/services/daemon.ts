@@ -5,6 +5,8 @@ import { type AddressInfo, createServer } from "node:net";
 const START_TIMEOUT_MS = 60_000;
 const STOP_TIMEOUT_MS = 30_000;
 const KEPT_OUTPUT_CHARS = 4_000;
+/** For root, `nobody`: Postgres and PgBouncer refuse to run as root. */
+export const UNPRIVILEGED = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
 
 export interface DaemonOptions extends Pick<SpawnOptions, "cwd" | "env" | "uid" | "gid"> {
   /** What it prints once it takes connections. */

@@ -4,12 +4,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { Daemon, freePort, type Service } from "./daemon.ts";
+import { Daemon, freePort, type Service, UNPRIVILEGED } from "./daemon.ts";
 
 const DEBIAN_VERSIONS = "/usr/lib/postgresql";
 const MAX_CONNECTIONS = 300;
-/** `nobody`. Postgres refuses to run as root. */
-const UNPRIVILEGED = { uid: 65_534, gid: 65_534 };
 const LOCALE = process.platform === "linux" ? "C.UTF-8" : "en_US.UTF-8";
 /** On one line, as single-user mode reads it. */
 const PGVECTOR_IF_AVAILABLE = `do $$ begin if exists (select from pg_available_extensions where name = 'vector') then ${[
@@ -29,11 +27,10 @@ export async function startPostgres({ countStatements = false } = {}): Promise<S
   const port = await freePort();
   const folder = await mkdtemp(join(tmpdir(), "arreio-postgres-"));
   const remove = () => rm(folder, { recursive: true, force: true });
-  const owner = process.getuid?.() === 0 ? UNPRIVILEGED : undefined;
-  const options = { ...owner, cwd: folder, env: { PATH: process.env.PATH, PGDATA: join(folder, "data") } };
+  const options = { ...UNPRIVILEGED, cwd: folder, env: { PATH: process.env.PATH, PGDATA: join(folder, "data") } };
 
   try {
-    if (owner) await chown(folder, owner.uid, owner.gid);
+    if (UNPRIVILEGED) await chown(folder, UNPRIVILEGED.uid, UNPRIVILEGED.gid);
     const run = (name: string, args: string[], input = "") =>
       execFileSync(join(bin, name), args, { ...options, input, stdio: "pipe" });
     // The superuser gets no password, so nothing can connect as it.

@@ -12,8 +12,16 @@ await pool.query("create table messages (session_id uuid, seq integer, body json
 
 const app = Fastify();
 
-app.post<{ Params: { id: string }; Body: { input: string } }>("/sessions/:id/turns", async (request, reply) => {
+type Turn = { Params: { id: string }; Body: { input: string; isFirst?: boolean } };
+
+app.post<Turn>("/sessions/:id/turns", async (request, reply) => {
   const messages: OpenAI.ChatCompletionMessageParam[] = [{ role: "system", content: INSTRUCTIONS }];
+  if (!request.body.isFirst) {
+    const { rows } = await pool.query("select body from messages where session_id = $1 order by seq", [
+      request.params.id,
+    ]);
+    messages.push(...rows.flatMap(({ body }) => body));
+  }
   function save(...said: OpenAI.ChatCompletionMessageParam[]) {
     const seq = messages.push(...said);
     return pool.query("insert into messages values ($1, $2, $3)", [request.params.id, seq, JSON.stringify(said)]);

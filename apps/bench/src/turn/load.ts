@@ -1,37 +1,54 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { treeCpu } from "../measure/cpu.ts";
-import type { Contender } from "./contenders.ts";
+import type { Contender, Say } from "./contenders.ts";
 import { question, verify } from "./standard.ts";
 
 export const CONCURRENCY = 32;
+export const WARM_UP_TURNS = 256;
 /** For work that a server does after it has answered. */
 const SETTLE_MS = 100;
 
 let orders = 0;
 
-async function ask(say: (input: string) => Promise<string>): Promise<void> {
+/** One standard turn. Gives the milliseconds to its first text, and to its end. */
+export async function ask(say: Say): Promise<{ firstMs: number; wholeMs: number }> {
   const order = ++orders;
-  verify(order, await say(question(order)));
+  const start = performance.now();
+  let firstMs: number | undefined;
+  const text = await say(question(order), () => {
+    firstMs ??= performance.now() - start;
+  });
+  verify(order, text);
+  return { firstMs: firstMs ?? Number.NaN, wholeMs: performance.now() - start };
+}
+
+/** Calls `work` this many times, each as soon as one of `workers` is free. */
+export async function repeat(
+  times: number,
+  work: (worker: number, index: number) => Promise<unknown>,
+  workers = CONCURRENCY,
+): Promise<void> {
+  let begun = 0;
+  const all = Array.from({ length: workers }, async (_, worker) => {
+    while (begun < times) await work(worker, begun++);
+  });
+  await Promise.all(all);
 }
 
 /** Each of the users takes a turn in a new session as soon as their last has ended. */
-export async function takeTurns(contender: Contender, turns: number): Promise<void> {
-  let left = turns;
-  const users = Array.from({ length: CONCURRENCY }, async (_, user) => {
-    while (left-- > 0) await ask(await contender.open(`user-${user}`));
-  });
-  await Promise.all(users);
+export function takeTurns({ open }: Pick<Contender, "open">, turns: number): Promise<void> {
+  return repeat(turns, async (user) => ask(await open(`user-${user}`)));
 }
 
 export type Round = Awaited<ReturnType<typeof measureRound>>;
 
-/** What a turn costs under load, with the creation of its session. */
-export async function measureRound(contender: Contender, turns: number) {
+/** What each of the turns that `take` takes costs. Left out, they are standard ones, with the creation of their sessions. */
+export async function measureRound(contender: Contender, turns: number, take = () => takeTurns(contender, turns)) {
   const { pid, database } = contender;
   const writesBefore = await database.writes();
   const readPostgresCpu = database.meterCpu();
   const serverBefore = treeCpu(pid).totalMs;
-  await takeTurns(contender, turns);
+  await take();
   await sleep(SETTLE_MS);
   const serverMs = (treeCpu(pid).totalMs - serverBefore) / turns;
   const postgresMs = (await readPostgresCpu()) / turns;
@@ -39,15 +56,32 @@ export async function measureRound(contender: Contender, turns: number) {
   return { serverMs, postgresMs, cpuMs: serverMs + postgresMs, writes };
 }
 
-/** The write commits of lone turns, after their sessions exist. A heartbeat falls into a few, so take the median. */
-export async function countCommits({ open, database }: Contender, turns: number): Promise<number[]> {
-  const counts: number[] = [];
-  while (counts.length < turns) {
-    const say = await open("user-0");
-    const before = await database.writes();
-    await ask(say);
-    await sleep(SETTLE_MS);
-    counts.push((await database.writes()) - before);
+/** A turn on a quiet server, after its session exists. A heartbeat falls into a few, so take the median of `commits`. */
+export async function loneTurn({ open, database }: Contender): Promise<{ commits: number; firstMs: number }> {
+  const say = await open("user-0");
+  const before = await database.writes();
+  const { firstMs } = await ask(say);
+  await sleep(SETTLE_MS);
+  return { commits: (await database.writes()) - before, firstMs };
+}
+
+/** Measures each in each round. Who goes first rotates, so that a drift in the machine's speed favours none. */
+export async function interleave<Subject, Sample>(
+  subjects: Subject[],
+  rounds: number,
+  measure: (subject: Subject) => Promise<Sample>,
+): Promise<Sample[][]> {
+  const samples = subjects.map((): Sample[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const place of subjects.keys()) {
+      const index = (round + place) % subjects.length;
+      samples[index]?.push(await measure(subjects[index] as Subject));
+    }
   }
-  return counts;
+  return samples;
+}
+
+/** Round by round. */
+export function ratios(ours: number[] = [], theirs: number[] = []): number[] {
+  return ours.map((sample, round) => sample / (theirs[round] ?? Number.NaN));
 }

@@ -30,7 +30,9 @@ export function verify(order: number, text: string): void {
   }
 }
 
-const script: Script = ({ messages }) => {
+const script: Script = ({ messages, tools, toolChoice }) => {
+  // In a long session, Arreio asks for a summary of its start.
+  if (tools.length === 0 || toolChoice === "none") return { text: WORDS.join(" ") };
   const last = messages.at(-1);
   if (last?.role === "tool") return { text: answer(/BR\d+/.exec(last.text)?.[0] ?? last.text) };
   return { calls: [{ name: TOOL.name, input: { id: /order (\d+)/.exec(last?.text ?? "")?.[1] } }] };

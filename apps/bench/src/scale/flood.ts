@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { built, type Scenario } from "../lab.ts";
+import { figure, percentile } from "../report.ts";
+import { startArena } from "../turn/arena.ts";
+import { arreio } from "../turn/contenders.ts";
+import { ask, interleave, ratios, takeTurns, WARM_UP_TURNS } from "../turn/load.ts";
+
+const FLOOD_CLIENTS = 256;
+const ROUND_TURNS = 60;
+const PAUSE_MS = 20;
+/** For the flood to build up. */
+const RAMP_MS = 1_500;
+
+/** How long one tenant's turns take while another sends all that the server will take. */
+export const flood: Scenario = async (lab, { rounds }) => {
+  const victim = await (await startArena(lab)).enter((...place) => arreio(...place, { reaches: ["127.0.0.1"] }));
+  const { adminKey } = await victim.addTenant("flooder");
+  const settings = { ARREIO_URL: victim.server.url, ADMIN_KEY: adminKey, CLIENTS: `${FLOOD_CLIENTS}` };
+  const flooder = await lab.node([built("flooder.js")], settings);
+  const tell = async (what: "start" | "stop") => Number(await (await fetch(`${flooder.url}/${what}`)).text());
+  await takeTurns(victim, WARM_UP_TURNS);
+
+  const [quiet = [], flooded = []] = await interleave([false, true], rounds, async (floods) => {
+    const begun = performance.now();
+    if (floods) await tell("start").then(() => sleep(RAMP_MS));
+    const times: number[] = [];
+    while (times.length < ROUND_TURNS) {
+      times.push((await ask(await victim.open("user-0"))).wholeMs);
+      await sleep(PAUSE_MS);
+    }
+    const seconds = (performance.now() - begun) / 1000;
+    return { p50: percentile(times, 0.5), p95: percentile(times, 0.95), rate: (await tell("stop")) / seconds };
+  });
+
+  const of = (some: typeof quiet, part: "p50" | "p95" | "rate") => some.map((round) => round[part]);
+  const row = (part: "p50" | "p95" | "rate") => ({
+    Quiet: figure(of(quiet, part)),
+    Flooded: figure(of(flooded, part)),
+  });
+  const ratio = figure(ratios(of(flooded, "p95"), of(quiet, "p95"))).median;
+  return {
+    title: `A flood of ${FLOOD_CLIENTS} clients of another tenant: ${rounds} rounds of ${ROUND_TURNS} turns`,
+    figures: {
+      "A turn's p50, ms": row("p50"),
+      "A turn's p95, ms": row("p95"),
+      "The flood's turns a second": row("rate"),
+    },
+    targets: [{ name: "p95 as a multiple of that on a quiet server", measured: ratio, atMost: 2 }],
+  };
+};
