@@ -20,7 +20,7 @@ export const routes = [
     response: page(delivery),
     async handle({ tenant, query }) {
       const found = await tenant.transaction((tx) => listDeliveries(tx, query, pageRequest(query, UUID)));
-      return publicPage(found, (item) => item);
+      return publicPage(found);
     },
   }),
 

@@ -125,10 +125,7 @@ export const evalRoutes = [
       const rows = await tenant.transaction((tx) =>
         table.readHeads(tx, where, [wanted.after ?? null, wanted.limit + 1]),
       );
-      return publicPage(
-        pageOf(rows, wanted, ({ id }) => id),
-        (row) => row,
-      );
+      return publicPage(pageOf(rows, wanted, ({ id }) => id));
     },
   }),
 
@@ -156,10 +153,7 @@ export const evalRoutes = [
         Promise.all([table.readHeads(tx, "id = $1", [id]), table.readTrials(tx, id, wanted)]),
       );
       if (!head) throw notFound("eval");
-      return publicPage(
-        pageOf(rows, wanted, ({ number }) => number),
-        (row) => row,
-      );
+      return publicPage(pageOf(rows, wanted, ({ number }) => number));
     },
   }),
 

@@ -57,10 +57,7 @@ export const routes = [
       const request = pageRequest(query, UUID);
       const user = query.user ?? (caller.isAdmin ? undefined : caller.user?.id);
       const rows = maySee(caller, user) ? await tenant.transaction((tx) => listFiles(tx, user, request)) : [];
-      return publicPage(
-        pageOf(rows, request, ({ id }) => id),
-        (file) => file,
-      );
+      return publicPage(pageOf(rows, request, ({ id }) => id));
     },
   }),
 

@@ -76,7 +76,7 @@ export const routes = [
     async handle(request) {
       const name = await stored(request);
       const page = pageRequest(request.query, TEXT);
-      return publicPage(await request.tenant.transaction((tx) => listDocuments(tx, name, page)), (row) => row);
+      return publicPage(await request.tenant.transaction((tx) => listDocuments(tx, name, page)));
     },
   }),
 

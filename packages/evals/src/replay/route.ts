@@ -1,5 +1,5 @@
 import { newReplay, replay } from "@arreio/contract";
-import { invalidField, notFound, type Past, pageRequest, publicPage, route, UUID } from "@arreio/runtime";
+import { invalidField, nextCursorOf, notFound, type Past, pageRequest, route, UUID } from "@arreio/runtime";
 import { type Findings, replaySession } from "./session.ts";
 
 const SESSIONS_PER_REQUEST = 50;
@@ -29,7 +29,7 @@ export const replayRoute = route({
       ...findings,
       sessions: found.rows.length,
       sessionsLeft: found.left,
-      nextCursor: publicPage(found, () => {}).nextCursor,
+      nextCursor: nextCursorOf(found),
     };
   },
 });

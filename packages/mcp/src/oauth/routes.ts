@@ -27,7 +27,7 @@ export const routes = [
       const request = pageRequest(query, UUID);
       const own = onlyUser(caller);
       if (own !== undefined && (query.user ?? own) !== own) return { data: [], nextCursor: null };
-      return publicPage(await listConnections(tenant, own ?? query.user, request), (row) => row);
+      return publicPage(await listConnections(tenant, own ?? query.user, request));
     },
   }),
 

@@ -96,10 +96,7 @@ export const feedbackRoutes = [
         and ($3::uuid is null or run_id = $3) and ($4::uuid is null or id < $4) order by id desc limit $5`;
       const filters = [query.agent, query.rating, query.runId, wanted.after].map((value) => value ?? null);
       const rows = await tenant.transaction((tx) => selectFeedback(tx, where, [...filters, wanted.limit + 1]));
-      return publicPage(
-        pageOf(rows, wanted, (row) => row.id),
-        (row) => row,
-      );
+      return publicPage(pageOf(rows, wanted, (row) => row.id));
     },
   }),
 ];

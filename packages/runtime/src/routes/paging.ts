@@ -47,18 +47,22 @@ export function pageRequest({ limit, cursor }: { limit: number; cursor?: string 
   return { limit, after };
 }
 
-export function publicPage<Row, Item>({ rows, last }: Page<Row>, present: (row: Row) => Item): PublicPage<Item> {
-  return { data: rows.map(present), nextCursor: last === undefined ? null : toCursor(last) };
+/** With no `present`, the rows are shown as they are. */
+export function publicPage<Row>(page: Page<Row>): PublicPage<Row>;
+export function publicPage<Row, Item>(page: Page<Row>, present: (row: Row) => Item): PublicPage<Item>;
+export function publicPage<Row>(page: Page<Row>, present?: (row: Row) => unknown): PublicPage<unknown> {
+  return { data: present ? page.rows.map(present) : page.rows, nextCursor: nextCursorOf(page) };
+}
+
+export function nextCursorOf({ last }: Page<unknown>): string | null {
+  return last === undefined ? null : toCursor(last);
 }
 
 /** Pages a list that is held whole, by name. */
 export function pageByName<Item extends { name: string }>(items: Item[], query: { limit: number; cursor?: string }) {
   const { limit, after = "" } = pageRequest(query, TEXT);
   const rest = items.filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
-  return publicPage(
-    { rows: rest.slice(0, limit), last: rest.length > limit ? rest[limit - 1]?.name : undefined },
-    (item) => item,
-  );
+  return publicPage(pageOf(rest, { limit }, ({ name }) => name));
 }
 
 function toCursor(key: string): string {

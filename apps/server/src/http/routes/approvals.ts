@@ -32,7 +32,7 @@ export function approvalRoutes(app: App, services: Services): void {
         response: { 200: page(approval) },
       },
     },
-    async ({ caller, query }) => publicPage(await inbox.list(caller, query, pageRequest(query, UUID)), (item) => item),
+    async ({ caller, query }) => publicPage(await inbox.list(caller, query, pageRequest(query, UUID))),
   );
 
   app.get(

@@ -13,6 +13,7 @@ import {
 } from "@arreio/contract";
 import {
   everyRow,
+  nextCursorOf,
   notFound,
   type Page,
   type PageRequest,
@@ -82,7 +83,7 @@ export function operatorRoutes(app: App, services: Services): void {
     },
     async ({ query }) => {
       const { tenants, ...found } = await resealPage(services, pageRequest(query, TEXT));
-      return { ...found, nextCursor: publicPage(tenants, () => {}).nextCursor };
+      return { ...found, nextCursor: nextCursorOf(tenants) };
     },
   );
 
@@ -97,7 +98,7 @@ export function operatorRoutes(app: App, services: Services): void {
         response: { 200: page(tenantUsage) },
       },
     },
-    async ({ query }) => publicPage(await usageOf(query, pageRequest(query, TEXT)), (row) => row),
+    async ({ query }) => publicPage(await usageOf(query, pageRequest(query, TEXT))),
   );
 
   app.get(
