@@ -1,4 +1,4 @@
-import { everyRow, type PageRequest, type PersonalData, pageOf, type TenantAccess } from "@arreio/runtime";
+import { everyRow, type PageRequest, type PersonalData, type TenantAccess } from "@arreio/runtime";
 import { present } from "./access.ts";
 import { contentOf, listArtifacts } from "./table.ts";
 
@@ -18,8 +18,7 @@ export const personalData: PersonalData = {
 /** Holds one artifact's content at a time. */
 async function* exportArtifacts(tenant: TenantAccess, user: string): AsyncGenerator<object> {
   const owner = { user: { id: user, roles: [], attributes: {} }, isAdmin: false };
-  const read = async (page: PageRequest) =>
-    pageOf(await tenant.transaction((tx) => listArtifacts(tx, { user }, page)), page, ({ id }) => id);
+  const read = (page: PageRequest) => tenant.transaction((tx) => listArtifacts(tx, { user }, page));
   for await (const artifact of everyRow(read)) {
     const [html, snapshot] = await tenant.transaction((tx) =>
       Promise.all([contentOf(tx, artifact.id, "html"), contentOf(tx, artifact.id, "snapshot")]),

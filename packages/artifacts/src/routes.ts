@@ -9,7 +9,7 @@ import {
   page,
 } from "@arreio/contract";
 import { ADMIN_ROLE } from "@arreio/core";
-import { forbidden, invalidField, pageOf, pageRequest, publicPage, Refusal, route, UUID } from "@arreio/runtime";
+import { forbidden, invalidField, pageRequest, publicPage, Refusal, route, UUID } from "@arreio/runtime";
 import { z } from "zod";
 import { isOwner, present, visible } from "./access.ts";
 import { answerLive } from "./answer.ts";
@@ -31,11 +31,8 @@ export const routes = [
       const request = pageRequest(query, UUID);
       const viewer = caller.isAdmin ? undefined : caller.user;
       const filter = { user: query.user, session: query.session, agent: caller.agent, viewer };
-      const rows = await tenant.transaction((tx) => listArtifacts(tx, filter, request));
-      return publicPage(
-        pageOf(rows, request, ({ id }) => id),
-        (row) => present(caller, row),
-      );
+      const found = await tenant.transaction((tx) => listArtifacts(tx, filter, request));
+      return publicPage(found, (row) => present(caller, row));
     },
   }),
 

@@ -1,6 +1,6 @@
 import type { ArtifactSharing } from "@arreio/contract";
 import type { Json } from "@arreio/core";
-import { type PageRequest, type TenantTransaction, UUID } from "@arreio/runtime";
+import { type PageRequest, pageOf, type TenantTransaction, UUID } from "@arreio/runtime";
 import type { Query } from "./queries.ts";
 
 export interface Stored {
@@ -70,10 +70,10 @@ export async function contentOf<Part extends keyof Content>(tx: TenantTransactio
   return row?.[part];
 }
 
-/** Newest first, and one more than `limit` if there is one. */
-export function listArtifacts(tx: TenantTransaction, filter: Filter, { limit, after }: PageRequest): Promise<Stored[]> {
+/** Newest first. */
+export async function listArtifacts(tx: TenantTransaction, filter: Filter, { limit, after }: PageRequest) {
   const { user, session, agent, viewer } = filter;
-  return tx.query<Stored>(
+  const rows = await tx.query<Stored>(
     `select ${ABOUT} from artifacts
      where ($1::text is null or user_id = $1) and ($2::uuid is null or session_id = $2)
        and ($3::text is null or agent = $3) and ($4::uuid is null or id < $4)
@@ -81,6 +81,7 @@ export function listArtifacts(tx: TenantTransaction, filter: Filter, { limit, af
      order by id desc limit $7`,
     [user, session, agent, after, viewer?.id, viewer?.roles, limit + 1].map((value) => value ?? null),
   );
+  return pageOf(rows, { limit }, ({ id }) => id);
 }
 
 export async function shareArtifact(tx: TenantTransaction, id: string, { roles, users }: ArtifactSharing) {

@@ -149,11 +149,11 @@ export const evalRoutes = [
     response: page(trial),
     async handle({ params: { id }, query, tenant }) {
       const wanted = pageRequest(query, NUMBER);
-      const [[head], rows] = await tenant.transaction((tx) =>
+      const [[head], trials] = await tenant.transaction((tx) =>
         Promise.all([table.readHeads(tx, "id = $1", [id]), table.readTrials(tx, id, wanted)]),
       );
       if (!head) throw notFound("eval");
-      return publicPage(pageOf(rows, wanted, ({ number }) => number));
+      return publicPage(trials);
     },
   }),
 

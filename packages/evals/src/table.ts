@@ -1,5 +1,5 @@
 import type { ConfigChoice, EvalCase, EvalHead, Traffic, Trial } from "@arreio/contract";
-import type { PageRequest, TenantTransaction } from "@arreio/runtime";
+import { type PageRequest, pageOf, type TenantTransaction } from "@arreio/runtime";
 import type { Marks } from "./report/report.ts";
 import type { Scored } from "./scoring/scored.ts";
 
@@ -63,7 +63,8 @@ export async function readTrials(tx: TenantTransaction, id: string, { limit, aft
      where eval_id = $1 and number > $2 and score is not null order by number limit $3`,
     [id, after, limit + 1],
   );
-  return rows.map(({ detail, ...row }): Trial => ({ ...detail, ...row }));
+  const trials = rows.map(({ detail, ...row }): Trial => ({ ...detail, ...row }));
+  return pageOf(trials, { limit }, ({ number }) => number);
 }
 
 export async function claimTrial(tx: TenantTransaction, id: string): Promise<Claimed | undefined> {

@@ -1,4 +1,4 @@
-import { everyRow, type PageRequest, type PersonalData, pageOf, type TenantAccess } from "@arreio/runtime";
+import { everyRow, type PageRequest, type PersonalData, type TenantAccess } from "@arreio/runtime";
 import { contentOf, keptText, listFiles } from "./table.ts";
 
 export const personalData: PersonalData = {
@@ -18,8 +18,7 @@ export const personalData: PersonalData = {
 
 /** Holds one file's content at a time. */
 async function* exportFiles(tenant: TenantAccess, user: string): AsyncGenerator<object> {
-  const read = async (page: PageRequest) =>
-    pageOf(await tenant.transaction((tx) => listFiles(tx, user, page)), page, ({ id }) => id);
+  const read = (page: PageRequest) => tenant.transaction((tx) => listFiles(tx, user, page));
   for await (const file of everyRow(read)) {
     const [content, kept] = await tenant.transaction((tx) =>
       Promise.all([contentOf(tx, file.id), keptText(tx, file.id)]),

@@ -3,7 +3,6 @@ import {
   downloadRoute,
   forbidden,
   notFound,
-  pageOf,
   pageRequest,
   publicPage,
   Refusal,
@@ -56,8 +55,8 @@ export const routes = [
       if (caller.agent) throw forbidden("A token that is limited to one agent cannot list files.");
       const request = pageRequest(query, UUID);
       const user = query.user ?? (caller.isAdmin ? undefined : caller.user?.id);
-      const rows = maySee(caller, user) ? await tenant.transaction((tx) => listFiles(tx, user, request)) : [];
-      return publicPage(pageOf(rows, request, ({ id }) => id));
+      if (!maySee(caller, user)) return { data: [], nextCursor: null };
+      return publicPage(await tenant.transaction((tx) => listFiles(tx, user, request)));
     },
   }),
 

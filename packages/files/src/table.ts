@@ -1,6 +1,6 @@
 import type { StoredFile } from "@arreio/contract";
 import type { Attachment } from "@arreio/core";
-import { type PageRequest, type TenantTransaction, type Transfer, UUID } from "@arreio/runtime";
+import { type PageRequest, pageOf, type TenantTransaction, type Transfer, UUID } from "@arreio/runtime";
 
 // Content travels as Base64, which Node converts natively. The drivers' own form for bytes is hex, done in JavaScript.
 
@@ -37,14 +37,14 @@ export async function findFile(tx: TenantTransaction, id: string): Promise<Store
   return row && present(row);
 }
 
-/** Newest first, and one more than `limit` if there is one. */
+/** Newest first. */
 export async function listFiles(tx: TenantTransaction, user: string | undefined, { limit, after }: PageRequest) {
   const rows = await tx.query<Row>(
     `select ${ABOUT} from files where ($1::text is null or user_id = $1) and ($2::uuid is null or id < $2)
      order by id desc limit $3`,
     [user ?? null, after ?? null, limit + 1],
   );
-  return rows.map(present);
+  return pageOf(rows.map(present), { limit }, ({ id }) => id);
 }
 
 /** In the order of `ids`, and each once. */

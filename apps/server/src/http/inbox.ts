@@ -31,7 +31,7 @@ export class Inbox {
     const { tenant, agent, isAdmin } = caller;
     const oneMore = { ...page, limit: page.limit + 1 };
     const calls = await store.approvals.list(tenant, { ...filter, decider: deciderOf(caller), agent }, oneMore);
-    const proposals = isAdmin ? await store.proposals.list(tenant, filter, oneMore) : [];
+    const proposals = isAdmin ? (await store.proposals.list(tenant, filter, oneMore)).rows : [];
     const all = [...calls.rows.map((row) => present(row, caller)), ...proposals.map(presentProposal)];
     return pageOf(
       all.sort((a, b) => (a.id < b.id ? 1 : -1)),
@@ -50,7 +50,7 @@ export class Inbox {
       if (mayDecide || maySee(caller, { user: row.request.user, agent: row.agent }))
         return { approval: present(row, caller), mayDecide };
     }
-    const [proposal] = await store.proposals.list(tenant, { id }, { limit: 1 });
+    const proposal = await store.proposals.find(tenant, id);
     if (!proposal || !(isAdmin || proposal.user === user?.id)) throw notFound("approval");
     return { approval: presentProposal(proposal), mayDecide: isAdmin };
   }

@@ -1,5 +1,5 @@
 import { messagesOf } from "@arreio/core";
-import { everyRow, pageOf, publicEvents, readEvents } from "@arreio/runtime";
+import { everyRow, publicEvents, readEvents } from "@arreio/runtime";
 import { personalData } from "../capabilities.ts";
 import type { Caller } from "../http/access.ts";
 import { presentProposal } from "../http/inbox.ts";
@@ -14,8 +14,8 @@ export async function* exportUser(services: Services, caller: Caller, user: { id
     sessions: () => sessionsOf(services, caller, user.id),
     proposals: () =>
       everyRow(async (page) => {
-        const rows = await store.proposals.list(tenant, { user: user.id }, { ...page, limit: page.limit + 1 });
-        return pageOf(rows.map(presentProposal), page, ({ id }) => id);
+        const { rows, last } = await store.proposals.list(tenant, { user: user.id }, page);
+        return { rows: rows.map(presentProposal), last };
       }),
     credentials: () => store.credentials.list(tenant, user.id).then((rows) => rows.map(presentCredential)),
     spending: () => store.records(tenant).spending(user.id),

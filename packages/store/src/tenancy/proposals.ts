@@ -1,7 +1,9 @@
 import type { ApprovalKind, ApprovalStatus } from "@arreio/core";
 import {
   AlreadySettled,
+  type Page,
   type PageRequest,
+  pageOf,
   type Receipt,
   type TenantRef,
   type TenantTransaction,
@@ -28,17 +30,28 @@ export class Proposals {
     this.#changes = changes;
   }
 
+  async find(tenant: TenantRef, id: string): Promise<ProposalRow | undefined> {
+    return (await this.list(tenant, { id }, { limit: 1 })).rows[0];
+  }
+
   /** Newest first. */
-  list(tenant: TenantRef, filter: ProposalFilter, { after, limit }: PageRequest): Promise<ProposalRow[]> {
+  async list(tenant: TenantRef, filter: ProposalFilter, page: PageRequest): Promise<Page<ProposalRow>> {
     const where = and(
       ...(["id", "status", "kind", "sessionId", "user"] as const).map((key) =>
         filter[key] ? sql`${proposals[key]} = ${filter[key]}` : undefined,
       ),
-      after === undefined ? undefined : lt(proposals.id, after),
+      page.after === undefined ? undefined : lt(proposals.id, page.after),
     );
-    return this.#changes.make(tenant, (_, { orm }) =>
-      orm.select().from(proposals).where(where).orderBy(desc(proposals.id)).limit(limit).execute(),
+    const rows = await this.#changes.make(tenant, (_, { orm }) =>
+      orm
+        .select()
+        .from(proposals)
+        .where(where)
+        .orderBy(desc(proposals.id))
+        .limit(page.limit + 1)
+        .execute(),
     );
+    return pageOf(rows, page, ({ id }) => id);
   }
 
   /** The first decision wins, and commits with what `carryOut` does. Any other throws `AlreadySettled`. */
