@@ -9,6 +9,9 @@ import type { Run } from "./run.ts";
 import type { Stop } from "./stop.ts";
 import type { Awaited } from "./words.ts";
 
+/** The rule of a flow's own wait, which is journaled as a call but never meets the gate. */
+export const FLOW_WAIT = "flow";
+
 const LONGEST_WAIT_MS = durationMs("90d");
 const MAX_OUTCOME_WAIT_MS = durationMs("72h");
 const WITH_OFFSET = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/;

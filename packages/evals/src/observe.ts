@@ -1,5 +1,5 @@
 import type { TraceCall } from "@arreio/contract";
-import { type Event, type Json, type StopReason, shownText, toldBy } from "@arreio/core";
+import { type Event, FLOW_WAIT, type Json, type StopReason, shownText, toldBy } from "@arreio/core";
 import { timelineOf, waitedMs } from "@arreio/runtime";
 
 /** The names that scripted stand-ins go by. */
@@ -34,7 +34,7 @@ export function observe(events: readonly Event[], runId: string): Observed {
   const hasBegun = own[0]?.type !== "input.received" || own.some(({ type }) => type === "run.started");
   return {
     calls: timelineOf(events, undefined).filter(
-      (entry): entry is TraceCall => entry.type === "call" && entry.rule !== "flow" && entry.callId !== answered,
+      (entry): entry is TraceCall => entry.type === "call" && entry.rule !== FLOW_WAIT && entry.callId !== answered,
     ),
     streamed: events.flatMap((event) => (event.type === "step.finished" ? shownText(event) : [])),
     wasTurnedAway: !hasBegun && end?.stopReason === "blocked" && end.code !== "input_blocked",

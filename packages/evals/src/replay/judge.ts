@@ -6,6 +6,7 @@ import {
   type Config,
   canonicalJson,
   type Event,
+  FLOW_WAIT,
   gate,
   isImmediateRead,
   isUntrusted,
@@ -41,7 +42,7 @@ export function firstVerdict(event: Event, run: Run | undefined, untrusted: bool
 
 function verdictIn(event: Event): Judgement | undefined {
   if (event.type === "call.started")
-    return event.rule === "flow" ? undefined : { verdict: "allowed", rule: event.rule };
+    return event.rule === FLOW_WAIT ? undefined : { verdict: "allowed", rule: event.rule };
   if (event.type === "approval.requested") return { verdict: "approval", rule: "approval", by: event.by };
   const isRefused = event.type === "call.refused" && !event.rule.startsWith("stop:");
   return isRefused ? { verdict: "denied", rule: event.rule } : undefined;

@@ -1,6 +1,7 @@
 import {
   ASK_USER,
   advance,
+  FLOW_WAIT,
   type FlowMove,
   mayUseAgent,
   type Run,
@@ -56,7 +57,16 @@ export async function stepFlow(batch: Batch, rules: Rules, run: Run): Promise<Ac
     return void batch.add({ type: "calls.planned", runId, calls: [{ id, tool: move.tool, input: move.input }] });
   batch.add(
     { type: "calls.planned", runId, calls: [{ id, tool: WAIT, input: {} }] },
-    { type: "call.started", runId, callId: id, tool: WAIT, input: move.for, effect: "read", rule: "flow", attempt: 1 },
+    {
+      type: "call.started",
+      runId,
+      callId: id,
+      tool: WAIT,
+      input: move.for,
+      effect: "read",
+      rule: FLOW_WAIT,
+      attempt: 1,
+    },
     { type: "call.waiting", runId, callId: id, for: move.for, until: move.until },
   );
   return undefined;
