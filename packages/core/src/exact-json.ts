@@ -1,4 +1,4 @@
-import { type Json, nestsTooDeep } from "./json.ts";
+import { hasRoundedNumber, type Json, nestsTooDeep, parseJson } from "./json.ts";
 
 const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -14,6 +14,12 @@ export function parseExactJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The text stays as it is unless it is JSON that is safe to walk, and has no number too large to be exact. */
+export function jsonOrText(text: string): Json {
+  const value = parseJson(text);
+  return value === undefined || nestsTooDeep(value) || hasRoundedNumber(value) ? text : value;
 }
 
 function survives(token: string): boolean {

@@ -8,6 +8,15 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Undefined if it is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function nestsTooDeep(value: unknown, room = MAX_JSON_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return false;
   return room === 0 || Object.values(value).some((child) => nestsTooDeep(child, room - 1));

@@ -1,4 +1,4 @@
-import { hasRoundedNumber, type Json, type JsonObject, nestsTooDeep, validatorFor } from "@arreio/core";
+import { hasRoundedNumber, type Json, type JsonObject, jsonOrText, nestsTooDeep, validatorFor } from "@arreio/core";
 import type { ToolCall, ToolOutcome } from "@arreio/runtime";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import type { Definition } from "./peer.ts";
@@ -48,13 +48,7 @@ async function resultOf(blocks: ContentBlock[], data: Json | undefined, keep: Ke
 
 /** Many servers answer with JSON as text. Parsed, it can be excerpted by its parts and read by conditions. */
 function parsedIfExact(text: string): Json {
-  if (!/^\s*[{[]/.test(text)) return text;
-  try {
-    const parsed: Json = JSON.parse(text);
-    return nestsTooDeep(parsed) || hasRoundedNumber(parsed) ? text : parsed;
-  } catch {
-    return text;
-  }
+  return /^\s*[{[]/.test(text) ? jsonOrText(text) : text;
 }
 
 async function partOf(block: ContentBlock, keep: Keep): Promise<JsonObject> {

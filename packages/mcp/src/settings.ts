@@ -1,4 +1,4 @@
-import { duration, name } from "@arreio/core";
+import { duration, name, parseJson } from "@arreio/core";
 import { z } from "zod";
 
 const program = z.strictObject({
@@ -28,12 +28,3 @@ const ARREIO_MCP_STDIO = z
   });
 
 export const settings = z.object({ ARREIO_MCP_STDIO }).transform((read) => read.ARREIO_MCP_STDIO);
-
-/** The parser's own error would quote the text, which may hold keys. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,4 +1,4 @@
-import { resolveUrl } from "@arreio/core";
+import { parseJson, resolveUrl } from "@arreio/core";
 import { HttpError, type HttpResponse, readUpTo, retryAfterMs } from "@arreio/runtime";
 import { z } from "zod";
 import type { Failure, Link } from "../vendor.ts";
@@ -29,7 +29,7 @@ export async function callGraph(
   if ("failure" in answer) return answer;
 
   const { status, headers, bytes } = answer;
-  const json = jsonIn(bytes);
+  const json = bytes && parseJson(bytes.toString());
   if (status >= 200 && status < 300) return { json };
   const error = z.object({ error: graphError }).safeParse(json).data?.error;
   const failure = error ? failureOf(error) : { code: `http_${status}`, reason: `The API answered ${status}.` };
@@ -82,12 +82,4 @@ function isTrusted(url: URL, { settings, tenant }: Link<WhatsApp>): boolean {
   return (
     (typeof api !== "string" && api.origin === url.origin) || (url.protocol === "https:" && META_HOST.test(url.host))
   );
-}
-
-function jsonIn(bytes: Buffer | undefined): unknown {
-  try {
-    return JSON.parse(`${bytes}`);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,4 +1,4 @@
-import { MAX_JSON_DEPTH } from "../json.ts";
+import { MAX_JSON_DEPTH, parseJson } from "../json.ts";
 import { divide, type Field, type Layout, leftOut, type Part, part } from "./parts.ts";
 import { textLayout } from "./text-parts.ts";
 
@@ -21,12 +21,7 @@ export function layoutOf(text: string, room: number, documents = MAX_NESTED_DOCU
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }
 
 /** Drops white space, and spells out `\u` escapes so that their words can be found. */

@@ -1,5 +1,5 @@
 import { MAX_NOTE_CHARS } from "@arreio/contract";
-import { hasRoundedNumber, type Json, nestsTooDeep } from "@arreio/core";
+import { type Json, jsonOrText } from "@arreio/core";
 import { notFound, type Placed, type Thread } from "@arreio/runtime";
 
 /** What a client says of a wait, by its id. With neither a decision nor an outcome, it only asks how the run went on. */
@@ -42,10 +42,5 @@ export function failure(text: string | undefined): { error: string } {
 
 /** For protocols that carry a result as text. JSON is read as such, so that a tool's `check` can look into it. */
 export function resultIn(text: string): { result: Json } {
-  try {
-    const result: Json = JSON.parse(text);
-    return { result: nestsTooDeep(result) || hasRoundedNumber(result) ? text : result };
-  } catch {
-    return { result: text };
-  }
+  return { result: jsonOrText(text) };
 }
