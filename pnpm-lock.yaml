@@ -408,9 +408,6 @@ importers:
       marked:
         specifier: ^18.2.1
         version: 18.4.4
-      uuid:
-        specifier: ^11.1.0
-        version: 11.1.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -531,9 +528,6 @@ importers:
       tesseract.js:
         specifier: ^7.0.0
         version: 7.0.0
-      uuid:
-        specifier: ^11.1.0
-        version: 11.1.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -573,9 +567,6 @@ importers:
       lru-cache:
         specifier: ^11.6.6
         version: 11.6.6
-      uuid:
-        specifier: ^11.1.0
-        version: 11.1.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -719,9 +710,6 @@ importers:
 
   packages/skills:
     dependencies:
-      '@arreio/contract':
-        specifier: workspace:*
-        version: link:../contract
       '@arreio/core':
         specifier: workspace:*
         version: link:../core

@@ -1,5 +1,4 @@
-import type { TenantTransaction } from "@arreio/runtime";
-import { v7 } from "uuid";
+import { systemClock, type TenantTransaction } from "@arreio/runtime";
 import type { Origin } from "./vendor.ts";
 import { ms } from "./work.ts";
 
@@ -55,7 +54,7 @@ export async function recognize(
   let user = mapped ?? (known?.mapped ? undefined : known?.user);
   if (user === undefined) {
     // Nothing of the sender's is in it, so nobody can choose it, and logs can show it.
-    user = `${name}:${v7()}`;
+    user = `${name}:${systemClock.newId()}`;
     const attributes = JSON.stringify(sender.profile ? { [type]: sender.profile } : {});
     await tx.query("insert into users (id, attributes) values ($1, $2::text::json)", [user, attributes]);
   }
@@ -66,7 +65,7 @@ export async function saveContact(
   tx: TenantTransaction,
   channel: string,
   {
-    id = v7(),
+    id = systemClock.newId(),
     senders,
     user,
     mapped,

@@ -1,5 +1,4 @@
-import type { Capability } from "@arreio/runtime";
-import { v7 } from "uuid";
+import { type Capability, systemClock } from "@arreio/runtime";
 import { extractSection, settingsSection } from "./config.ts";
 import { extract } from "./extract.ts";
 import { personalData } from "./personal-data.ts";
@@ -19,7 +18,7 @@ export const files: Capability = {
     async add(tenant, tx, user, file) {
       const error = await whyNoRoom(tenant, tx, user, file.content.length);
       if (error) return { error };
-      const id = v7();
+      const id = systemClock.newId();
       await addFile(tx, id, user, file);
       return { id };
     },

@@ -8,12 +8,12 @@ import {
   Refusal,
   type RouteCaller,
   route,
+  systemClock,
   type TenantAccess,
   type TenantTransaction,
   UUID,
   uploadRoute,
 } from "@arreio/runtime";
-import { v7 } from "uuid";
 import { z } from "zod";
 import { whyNoRoom } from "./room.ts";
 import { addFile, contentOf, deleteFile, findFile, listFiles } from "./table.ts";
@@ -32,7 +32,7 @@ export const routes = [
     status: 201,
     response: storedFile,
     async handle({ body, caller, tenant, once }) {
-      const fresh = v7();
+      const fresh = systemClock.newId();
       const user = caller.user?.id;
       const add = async (tx: TenantTransaction) => {
         if (user !== undefined) await requireRoom(tenant, tx, user, body.content.length);

@@ -1,6 +1,5 @@
 import { digest } from "@arreio/core";
-import type { TenantTransaction } from "@arreio/runtime";
-import { v7 } from "uuid";
+import { systemClock, type TenantTransaction } from "@arreio/runtime";
 import type { Contact } from "../contacts.ts";
 import type { Settings } from "../settings.ts";
 import type { Origin, Outgoing } from "../vendor.ts";
@@ -45,7 +44,9 @@ export async function addRow(
   row: Destination & { key: string; kind: Outgoing["type"]; topic?: string; runId?: string | null; payload: unknown },
 ): Promise<void> {
   const { key, lane, kind, topic, sessionId, runId, contactId, address, payload } = row;
-  const values = [v7(), channel, key, lane, kind, topic, sessionId, runId, contactId].map((value) => value ?? null);
+  const values = [systemClock.newId(), channel, key, lane, kind, topic, sessionId, runId, contactId].map(
+    (value) => value ?? null,
+  );
   await tx.query(
     `insert into channel_outbox (id, channel, key, lane, kind, topic, session_id, run_id, contact_id, address, payload)
      values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10::text::json, $11::text::json) on conflict do nothing`,

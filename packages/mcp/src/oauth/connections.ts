@@ -1,6 +1,12 @@
 import type { Connection } from "@arreio/contract";
-import { type Page, type PageRequest, pageOf, type TenantAccess, type TenantTransaction } from "@arreio/runtime";
-import { v7 } from "uuid";
+import {
+  type Page,
+  type PageRequest,
+  pageOf,
+  systemClock,
+  type TenantAccess,
+  type TenantTransaction,
+} from "@arreio/runtime";
 import { type Account, type Authority, openJson, sealJson } from "./account.ts";
 
 export interface Grant {
@@ -32,7 +38,7 @@ export async function findConnection(account: Account): Promise<Held | undefined
 /** Takes the place of the user's earlier one. Returns its id. */
 export async function addConnection(tx: TenantTransaction, account: Account, grant: Grant, scopes: string[]) {
   const { tenant, user, server, url, binding } = account;
-  const id = v7();
+  const id = systemClock.newId();
   const issuer = new URL(grant.authority.metadata.issuer).href.replace(/\/$/, "");
   await tx.query(
     `insert into mcp_connections (id, user_id, server, url, issuer, scopes, sealed, binding)

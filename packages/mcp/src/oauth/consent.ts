@@ -1,5 +1,5 @@
+import { randomUUID } from "node:crypto";
 import type { TenantAccess, ToolCall, ToolOutcome } from "@arreio/runtime";
-import { v4 } from "uuid";
 import { type Challenge, Fault } from "../fault.ts";
 import { documentFetch } from "../remote/fetch.ts";
 import { type Account, type Authority, openJson, presentAccount, sealJson } from "./account.ts";
@@ -24,7 +24,7 @@ export async function askConsent(call: ToolCall, account: Account, challenge: Ch
   if (presentAccount(tenant, user, server)?.binding !== binding) throw new Fault(CHANGED);
   const authority = await findAuthority(account, challenge, redirectUrl, documentFetch(call.http, call.signal));
 
-  const id = v4();
+  const id = randomUUID();
   await tenant.transaction(async (tx) => {
     await tx.query("delete from mcp_consents where call_id = $1 or (user_id = $2 and expires_at < now())", [
       call.id,
