@@ -1,5 +1,5 @@
-import type { Approval } from "@arreio/contract";
-import type { Json, JsonObject } from "@arreio/core";
+import { type Approval, MAX_FILE_BYTES } from "@arreio/contract";
+import type { Json, JsonObject, Template } from "@arreio/core";
 import type { Clock, HookRequest, Http, Sessions, TenantAccess, Transfer, WebPage } from "@arreio/runtime";
 import type { Settings } from "./settings.ts";
 
@@ -55,6 +55,9 @@ export interface Link<S extends Shapes = Shapes> {
 /** For one call of `send` or `download`. */
 export const MAX_REQUEST_MS = 15_000;
 
+/** What `download` gives for a file that could not be stored. */
+export const TOO_LARGE = { error: `It is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.` };
+
 export interface Received<S extends Shapes> {
   arrivals: Arrival<S>[];
   /** An empty 200, if left out. */
@@ -102,12 +105,6 @@ export interface Failure {
   /** `passing`: try again. `closed`: only a template reaches them until they write. `refused`: they have opted out. */
   kind?: "passing" | "closed" | "refused";
   afterMs?: number;
-}
-
-export interface Template {
-  name: string;
-  language?: string;
-  params: string[];
 }
 
 export type Outgoing =

@@ -1,11 +1,11 @@
 import { MAX_FILE_BYTES } from "@arreio/contract";
 import { HttpError, readUpTo, type Transfer } from "@arreio/runtime";
 import { z } from "zod";
+import { TOO_LARGE } from "../vendor.ts";
 import { accessOf, call, type SlackLink } from "./api.ts";
 import { file as fileSchema } from "./events.ts";
 import type { SlackFile } from "./shapes.ts";
 
-const TOO_LARGE = { error: `It is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.` };
 const info = z.object({ file: fileSchema });
 
 type Downloaded = Transfer | { error: string; passing?: boolean };

@@ -1,10 +1,9 @@
 import { MAX_FILE_BYTES } from "@arreio/contract";
 import { z } from "zod";
-import type { Vendor } from "../vendor.ts";
+import { TOO_LARGE, type Vendor } from "../vendor.ts";
 import { callGraph, type Failed, request } from "./graph.ts";
 import type { WhatsApp } from "./shapes.ts";
 
-const TOO_LARGE = { error: `It is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.` };
 const UNAVAILABLE = "WhatsApp did not hand it over.";
 
 const located = z.object({ url: z.url(), mime_type: z.string().catch(""), file_size: z.coerce.number().catch(0) });

@@ -1,5 +1,6 @@
+import type { Template } from "@arreio/core";
 import { split } from "../split.ts";
-import type { Outgoing, Template, Vendor } from "../vendor.ts";
+import type { Outgoing, Vendor } from "../vendor.ts";
 import { buttonId } from "./content.ts";
 import { toWhatsApp } from "./markup.ts";
 import { LANGUAGE, TEMPLATE_NAME } from "./settings.ts";

@@ -1,8 +1,8 @@
-import { durationMs } from "@arreio/core";
+import { durationMs, type Template } from "@arreio/core";
 import { z } from "zod";
 import { OPTED_OUT } from "../outbox/failures.ts";
 import { split } from "../split.ts";
-import type { Delivery, Link, Sent, Template } from "../vendor.ts";
+import type { Delivery, Link, Sent } from "../vendor.ts";
 import { WINDOW_CLOSED } from "./errors.ts";
 import { callGraph } from "./graph.ts";
 import type { WhatsAppSettings } from "./settings.ts";

@@ -1,4 +1,4 @@
-import type { Template } from "../vendor.ts";
+import type { Template } from "@arreio/core";
 import type { WhatsAppSettings } from "./settings.ts";
 
 export interface WhatsApp {
