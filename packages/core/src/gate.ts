@@ -13,7 +13,7 @@ import { type Present, whyNotGranted, whyWithheld } from "./tool-set.ts";
 import { undoKey } from "./undo.ts";
 
 /** Approvals for one call. It is asked again when what it would send, or its summary, changed after a yes. */
-export const MAX_ASKS = 3;
+const MAX_ASKS = 3;
 
 /** `input` is the caller's part of the arguments and `bound` the server's, less any secrets. */
 export type Sendable = { tool: Tool; input: JsonObject; bound: JsonObject; scope: Scope & { input: JsonObject } };

@@ -8,7 +8,7 @@ import { undoReport } from "./undo.ts";
 import type { StopReason } from "./words.ts";
 
 /** Steps in a row that only repeat earlier calls. The third identical call ends the run. */
-export const MAX_STALE_STEPS = 2;
+const MAX_STALE_STEPS = 2;
 /** Crashes in a row with no finished step between them: past this, the run itself is the likely cause. */
 export const MAX_CRASHES = 5;
 

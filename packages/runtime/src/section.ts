@@ -13,7 +13,7 @@ import type { Http } from "./ports/http.ts";
 import type { Sessions } from "./ports/sessions.ts";
 import type { Cutoffs, Task, TenantAccess, TenantTransaction } from "./ports/tenant.ts";
 
-export const SUBSCRIBABLE = [
+const SUBSCRIBABLE = [
   "run.ended",
   "approval.requested",
   "approval.decided",

@@ -38,8 +38,6 @@ export interface SlackWriting {
   fields?: object;
 }
 
-export type SlackServer = Awaited<ReturnType<typeof startSlackServer>>;
-
 /** A workspace with one app in it: Slack's Web API, its file host, and the signed requests that it sends to the app. */
 export async function startSlackServer({ scopes, events }: SlackApp) {
   const unscoped = events.find((event) => !scopes.includes(EVENT_SCOPES[event] ?? ""));

@@ -43,8 +43,6 @@ export interface WhatsAppMessage {
 export type WhatsAppFault =
   { status: number; code: number; retryAfter?: number } | { failLater: number } | "hang" | "lose" | "drop";
 
-export type WhatsAppServer = Awaited<ReturnType<typeof startWhatsApp>>;
-
 class GraphError extends Error {
   readonly status: number;
   readonly code: number;

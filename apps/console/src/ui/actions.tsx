@@ -7,7 +7,7 @@ import { useChange } from "./data.ts";
 import { Fields } from "./fields.ts";
 import { Failure } from "./states.tsx";
 
-export const DANGER = "red.9";
+const DANGER = "red.9";
 /** For the buttons of a row, and for a page's main one. */
 export const SMALL = { size: "compact-sm", fz: "xs" } as const;
 export const PRIMARY = { variant: "filled" } as const;

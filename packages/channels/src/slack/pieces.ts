@@ -1,7 +1,7 @@
 import { FENCE } from "./mrkdwn.ts";
 
 /** `chat.update` refuses more than 4,000 characters, and is reported to count bytes. The rest is room for marks. */
-export const MAX_PIECE_BYTES = 3_900;
+const MAX_PIECE_BYTES = 3_900;
 
 /** Links, entities and fences, which a cut would turn into something else. */
 const WHOLE = /<[^>]*>|&\w+;|```/g;

@@ -17,7 +17,7 @@ import {
   value,
 } from "./values.ts";
 
-export const PROVIDER_TYPES = ["anthropic", "openai", "openai-compatible"] as const;
+const PROVIDER_TYPES = ["anthropic", "openai", "openai-compatible"] as const;
 
 const text = z.union([z.string(), secretValue], { error: "must be a string or { secret, prefix? }" });
 const perMillionTokens = z.number().nonnegative();

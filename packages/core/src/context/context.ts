@@ -14,7 +14,7 @@ import { corrected, tokensOf } from "./size.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** For a model whose config gives none. If it is really smaller, the provider's overflow says so. */
-export const DEFAULT_WINDOW = 128_000;
+const DEFAULT_WINDOW = 128_000;
 /** The share of its window and of its result budgets that a slow agent works with. */
 const SLOW_SHARE = 0.5;
 

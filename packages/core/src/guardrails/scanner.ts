@@ -10,7 +10,7 @@ const MAX_STEPS_PER_CHAR = 150;
 const MAX_SPARE_STEPS = 1_000_000;
 
 /** The label of a text that took too much work to read. No rule can have it, as names have no spaces. */
-export const WORK_LIMIT = "work limit";
+const WORK_LIMIT = "work limit";
 
 type Check = { search: Search; action: GuardRule["action"]; label: string; mask: string };
 

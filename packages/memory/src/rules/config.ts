@@ -15,7 +15,7 @@ export const rulesSection: Section<string[]> = {
     .optional(),
 };
 
-export function configuredRules(config: Config, agent: string): string[] {
+function configuredRules(config: Config, agent: string): string[] {
   return entriesOf(config, rulesSection).get(agent) ?? [];
 }
 

@@ -2,7 +2,7 @@ import type { Delta, Eval, EvalSide, Interval, Metric, Trial } from "@arreio/cli
 import { oneLine } from "../output.ts";
 import { table } from "../table.ts";
 
-export const SCRIPTED = "Scripted: a stand-in took the place of a model, so these results say nothing of quality.";
+const SCRIPTED = "Scripted: a stand-in took the place of a model, so these results say nothing of quality.";
 /** Of traffic. All of them are in --json. */
 const MAX_LISTED_RUNS = 20;
 
