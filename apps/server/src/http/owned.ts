@@ -1,6 +1,4 @@
-import type { Credential, Run, Session } from "@arreio/contract";
-import { problemOf } from "@arreio/core";
-import { notFound, UUID, withoutLinks } from "@arreio/runtime";
+import { notFound, UUID } from "@arreio/runtime";
 import type { RunRow, SessionRow } from "@arreio/store";
 import { z } from "zod";
 import type { Services } from "../services.ts";
@@ -71,51 +69,7 @@ export function isStaffOf(caller: Caller, { user, agent, activeAgent }: SessionR
   return caller.user?.id !== user && staffedAgents(caller).some((name) => name === agent || name === activeAgent);
 }
 
-export function presentSession(row: SessionRow): Session {
-  const { id, agent, user, status, channel, closed, externalId, metadata } = row;
-  const activeAgent = row.activeAgent ?? agent;
-  return {
-    id,
-    agent,
-    user,
-    status,
-    activeAgent,
-    channel,
-    closed,
-    externalId,
-    metadata,
-    createdAt: row.createdAt.toISOString(),
-  };
-}
-
-export function presentCredential({ name, expiresAt }: { name: string; expiresAt: number | null }): Credential {
-  return { name, expiresAt: expiresAt === null ? null : new Date(expiresAt).toISOString() };
-}
-
 export async function readableRun(services: Services, caller: Caller, id: string) {
   const run = await services.store.runs.find(caller.tenant, id);
   return readable(services, caller, run, run?.sessionId, "run");
-}
-
-export function presentRun(row: RunRow, caller: Caller): Run {
-  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = row;
-  return {
-    id: row.id,
-    sessionId: row.sessionId,
-    agent: row.agent,
-    user: row.user,
-    kind: row.kind,
-    parentId: row.parentId,
-    status: row.status,
-    stopReason: row.stopReason,
-    output: row.end?.output ?? row.wait?.for.find(({ question }) => question)?.question ?? null,
-    data: row.end?.quiet && !caller.isAdmin ? undefined : row.end?.data,
-    waitingFor: row.wait && (maySee(caller, row) ? row.wait.for : withoutLinks(row.wait.for)),
-    problem: row.end && problemOf(row.end),
-    error: caller.isAdmin ? row.end?.error : undefined,
-    usage: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens },
-    costUsd: row.costUsd,
-    createdAt: row.createdAt.toISOString(),
-    endedAt: row.endedAt?.toISOString() ?? null,
-  };
 }

@@ -3,7 +3,7 @@ import { everyRow, publicEvents, readEvents } from "@arreio/runtime";
 import { personalData } from "../capabilities.ts";
 import type { Caller } from "../http/access.ts";
 import { presentProposal } from "../http/inbox.ts";
-import { presentCredential } from "../http/owned.ts";
+import { presentCredential } from "../http/present.ts";
 import type { Services } from "../services.ts";
 
 /** All that is kept about a user, as pieces of one JSON document. It holds one session or one file at a time. */

@@ -20,7 +20,8 @@ import { parseOrRefuse } from "../bodies.ts";
 import { oncePer } from "../idempotency.ts";
 import { AlreadyClaimed, claimCall, decideApproval, reportResult } from "../operations/settle.ts";
 import { sendMessage } from "../operations/start.ts";
-import { ownedRun, presentRun } from "../owned.ts";
+import { ownedRun } from "../owned.ts";
+import { presentRun } from "../present.ts";
 import { fingerprint } from "../transfers.ts";
 
 /** How far back a client's answer is looked for, and how much history it is given. */

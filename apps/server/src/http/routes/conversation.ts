@@ -7,7 +7,8 @@ import { channels } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
 import { type App, type Caller, maySee } from "../access.ts";
 import { onceFor } from "../idempotency.ts";
-import { idParams, isStaffOf, presentSession } from "../owned.ts";
+import { idParams, isStaffOf } from "../owned.ts";
+import { presentMessage, presentSession } from "../present.ts";
 
 const config = { access: "member" } as const;
 const about = { tags: ["sessions"], params: idParams };
@@ -59,7 +60,7 @@ export function conversationRoutes(app: App, { store, runtime }: Services): void
       });
       const [said] = messagesOf(await store.journal.read(ref, seq ?? Number(first), 1));
       if (!said) throw notFound("session");
-      return reply.code(201).send({ ...said, at: new Date(said.at).toISOString() });
+      return reply.code(201).send(presentMessage(said));
     },
   );
 

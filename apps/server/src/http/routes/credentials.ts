@@ -8,7 +8,8 @@ import { sealCredential, sealCredentials } from "../../tenants/credentials.ts";
 import type { App, Caller } from "../access.ts";
 import { noContent } from "../openapi.ts";
 import { requireOwnVoice } from "../operations/start.ts";
-import { idParams, ownedRun, presentCredential } from "../owned.ts";
+import { idParams, ownedRun } from "../owned.ts";
+import { presentCredential } from "../present.ts";
 
 const config = { access: "backend" } as const;
 const tags = ["credentials"];

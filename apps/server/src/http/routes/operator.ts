@@ -29,6 +29,7 @@ import { TenantUnavailable } from "../../tenants/directory.ts";
 import { operatorSecretPlace } from "../../tenants/places.ts";
 import type { App } from "../access.ts";
 import { noContent } from "../openapi.ts";
+import { presentSecret } from "../present.ts";
 import { DOWNLOAD_RESPONSE, sendDownload } from "../transfers.ts";
 
 const config = { access: "operator" } as const;
@@ -53,10 +54,7 @@ export function operatorRoutes(app: App, services: Services): void {
     { config, schema: { tags, summary: "List their names", querystring: pageQuery, response: { 200: page(secret) } } },
     async ({ query }) => {
       const rows = await store.operatorSecrets.list();
-      return pageByName(
-        rows.map(({ name, updatedAt }) => ({ name, updatedAt: updatedAt.toISOString() })),
-        query,
-      );
+      return pageByName(rows.map(presentSecret), query);
     },
   );
 

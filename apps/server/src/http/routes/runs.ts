@@ -5,7 +5,8 @@ import { type App, visibleTo } from "../access.ts";
 import { idempotencyKey, onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { cancelRun, claimCall, reportResult } from "../operations/settle.ts";
-import { idParams, ownedRun, presentRun, readableRun, readableSession } from "../owned.ts";
+import { idParams, ownedRun, readableRun, readableSession } from "../owned.ts";
+import { presentRun } from "../present.ts";
 
 const config = { access: "member" } as const;
 const tags = ["runs"];

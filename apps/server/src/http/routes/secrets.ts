@@ -4,6 +4,7 @@ import type { Services } from "../../services.ts";
 import { secretPlace } from "../../tenants/places.ts";
 import type { App } from "../access.ts";
 import { noContent } from "../openapi.ts";
+import { presentSecret } from "../present.ts";
 
 const config = { access: "admin" } as const;
 const tags = ["secrets"];
@@ -27,8 +28,7 @@ export function secretRoutes(app: App, { store, keyring }: Services): void {
     },
     async ({ caller, query }) => {
       const { secrets } = await store.records(caller.tenant).rules();
-      const names = secrets.map(({ name, updatedAt }) => ({ name, updatedAt: updatedAt.toISOString() }));
-      return pageByName(names, query);
+      return pageByName(secrets.map(presentSecret), query);
     },
   );
 

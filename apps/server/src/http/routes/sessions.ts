@@ -31,7 +31,8 @@ import type { Services } from "../../services.ts";
 import { type App, agentsOf, givenBy, requireAccess, userOfAgent, visibleTo } from "../access.ts";
 import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
-import { idParams, ownedSession, presentSession, readableSession, staffedAgents } from "../owned.ts";
+import { idParams, ownedSession, readableSession, staffedAgents } from "../owned.ts";
+import { presentMessage, presentSession } from "../present.ts";
 import { RateLimited } from "../rate.ts";
 import { disconnected } from "../sse.ts";
 
@@ -216,7 +217,7 @@ export function sessionRoutes(app: App, services: Services): void {
         .flatMap(([seq, messages]) => messages.map((said, index) => ({ seq, index, said })))
         .filter(({ seq, index }) => seq > afterSeq || (seq === afterSeq && index > afterIndex));
       const found = pageOf(rest, { limit }, ({ seq, index }) => `${seq}.${index}`);
-      return publicPage(found, ({ said }) => ({ ...said, at: new Date(said.at).toISOString() }));
+      return publicPage(found, ({ said }) => presentMessage(said));
     },
   );
 

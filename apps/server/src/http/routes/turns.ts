@@ -5,7 +5,8 @@ import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
 import { onceFor } from "../idempotency.ts";
 import { type Started, sendMessage, undoRun, withoutCredentials } from "../operations/start.ts";
-import { idParams, ownedRun, presentRun } from "../owned.ts";
+import { idParams, ownedRun } from "../owned.ts";
+import { presentRun } from "../present.ts";
 import { disconnected, sendEvents, wantsStream } from "../sse.ts";
 
 const config = { access: "member" } as const;
