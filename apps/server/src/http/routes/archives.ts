@@ -1,6 +1,5 @@
 import { PassThrough, type Readable } from "node:stream";
-import { tenantId } from "@arreio/contract";
-import { invalidField, notFound } from "@arreio/runtime";
+import { invalidField } from "@arreio/runtime";
 import { BadArchive } from "@arreio/store";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
@@ -8,6 +7,7 @@ import { exportTenant, importTenant } from "../../fleet/archive.ts";
 import type { Services } from "../../services.ts";
 import { MIN_KEY_CHARS } from "../../settings.ts";
 import { type App, header } from "../access.ts";
+import { namedTenant, tenantParams } from "../named-tenant.ts";
 import { DOWNLOAD_RESPONSE } from "../transfers.ts";
 
 const config = { access: "operator" } as const;
@@ -24,14 +24,13 @@ export function archiveRoutes(app: App, services: Services): void {
         tags,
         summary: "Export a suspended tenant, with its waiting runs",
         description: `The header ${TRANSFER_KEY}`,
-        params: z.object({ id: tenantId }),
+        params: tenantParams,
         response: { 200: DOWNLOAD_RESPONSE },
       },
     },
     async (request, reply) => {
       const key = transferKey(request);
-      const tenant = await services.directory.tenant(request.params.id);
-      if (!tenant) throw notFound("tenant");
+      const tenant = await namedTenant(services, request.params.id);
       const archive = await exportTenant(services, tenant, key);
       const headers = { "content-type": GZIP, "content-disposition": `attachment; filename="${tenant.id}.arreio.gz"` };
       return reply.headers({ ...headers, "cache-control": "no-store" }).send(archive as never);

@@ -10,7 +10,6 @@ import {
   rebased,
   rebase as rebaseRequest,
   storedBase,
-  tenantId,
 } from "@arreio/contract";
 import { OPERATOR_SECRET, operatorSecretsIn } from "@arreio/core";
 import { invalidField, NUMBER, notFound, pageRequest, publicPage, Refusal, TEXT } from "@arreio/runtime";
@@ -22,17 +21,17 @@ import { preview, rebase } from "../../fleet/revise.ts";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
 import { DOCUMENT_SCHEMA, documentIn, matcher, takingDocuments } from "../documents.ts";
+import { namedTenant, tenantParams } from "../named-tenant.ts";
 import { noContent } from "../openapi.ts";
 
 const config = { access: "operator" } as const;
 const tags = ["bases"];
 const params = nameParams;
-const tenantParams = z.object({ id: tenantId });
 
 const present = (row: BaseHead) => ({ ...row, createdAt: row.createdAt.toISOString() });
 
 export function baseRoutes(app: App, services: Services): void {
-  const { store, directory } = services;
+  const { store } = services;
 
   takingDocuments(app, (scope) => {
     const schema = {
@@ -103,12 +102,6 @@ export function baseRoutes(app: App, services: Services): void {
     },
   );
 
-  async function tenantOf(id: string) {
-    const tenant = await directory.tenant(id);
-    if (!tenant) throw notFound("tenant");
-    return tenant;
-  }
-
   app.put(
     "/tenants/:id/base",
     {
@@ -123,7 +116,7 @@ export function baseRoutes(app: App, services: Services): void {
       },
     },
     async ({ params, body }) => {
-      const tenant = await tenantOf(params.id);
+      const tenant = await namedTenant(services, params.id);
       const { name, version, asOf } = body;
       const found = asOf
         ? (await store.records(tenant).config(asOf))?.extension?.base
@@ -148,7 +141,7 @@ export function baseRoutes(app: App, services: Services): void {
       },
     },
     async ({ params, body }) =>
-      preview(services, await tenantOf(params.id), {
+      preview(services, await namedTenant(services, params.id), {
         name: body.name,
         version: 0,
         document: asDocument(body.config).value,

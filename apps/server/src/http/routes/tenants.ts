@@ -1,17 +1,17 @@
-import { createdTenant, newTenant, page, pageQuery, tenant, tenantChange, tenantId } from "@arreio/contract";
+import { createdTenant, newTenant, page, pageQuery, tenant, tenantChange } from "@arreio/contract";
 import { name } from "@arreio/core";
 import { invalidField, notFound, pageRequest, publicPage, TEXT } from "@arreio/runtime";
 import type { TenantRow } from "@arreio/store";
-import { z } from "zod";
 import { draftOn, rebase } from "../../fleet/revise.ts";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
 import { mintOnce } from "../minting.ts";
+import { namedTenant, tenantParams } from "../named-tenant.ts";
 import { noContent } from "../openapi.ts";
 
 const config = { access: "operator" } as const;
 const tags = ["tenants"];
-const params = z.object({ id: tenantId });
+const params = tenantParams;
 
 export function tenantRoutes(app: App, services: Services): void {
   const { store, keyring, directory } = services;
@@ -55,8 +55,7 @@ export function tenantRoutes(app: App, services: Services): void {
       },
     },
     async (request, reply) => {
-      const found = await directory.tenant(request.params.id);
-      if (!found) throw notFound("tenant");
+      const found = await namedTenant(services, request.params.id);
       const { key } = await mintOnce(request, keyring, found.id, (minted, receipt) =>
         store.admin(found, "operator").reissueKey(minted, receipt),
       );
