@@ -1,8 +1,8 @@
 import { ArreioError } from "@arreio/client";
 import { InvalidConfig } from "../config/document.ts";
-import { locateNote, reportFindings } from "./config-file.ts";
 import { readConfigSource } from "./config-source.ts";
 import { connect } from "./connect.ts";
+import { locateNote, reportInvalid } from "./findings.ts";
 import { type Reporting, report } from "./output.ts";
 
 export async function apply(file: string, options: Reporting): Promise<void> {
@@ -20,7 +20,6 @@ export async function apply(file: string, options: Reporting): Promise<void> {
       `${file} is the tenant's config, at version ${applied.version}.`,
     ]);
   } catch (error) {
-    if (!(error instanceof InvalidConfig)) throw error;
-    reportFindings(file, { errors: error.problems, notes: [] }, options);
+    reportInvalid(file, error, options);
   }
 }

@@ -1,9 +1,11 @@
 import { dirname, isAbsolute, join } from "node:path";
+import { ArreioError } from "@arreio/client";
 import { MAX_CONFIG_BYTES } from "@arreio/contract";
 import { isJsonObject } from "@arreio/core";
 import { InvalidSkill, MAX_SKILLS, readSkillFolder } from "@arreio/skills";
 import { InvalidConfig, type LocatedProblem, readDocument } from "../config/document.ts";
-import { type Finding, readConfigFile } from "./config-file.ts";
+import { readConfigFile } from "./config-file.ts";
+import type { Finding } from "./findings.ts";
 
 /** A config as it is sent: its file, with each skill in place of its folder's path. */
 export interface ConfigSource {
@@ -48,4 +50,12 @@ export async function readConfigSource(file: string): Promise<ConfigSource> {
   }
   if (errors.length > 0) throw new InvalidConfig(errors);
   return { text, notes, place: (problem) => ({ ...problem, line: lineOf(problem.path.split(".")) }) };
+}
+
+/** For a `catch`: throws a server's `invalid_config` as `InvalidConfig`, with the lines that `place` gives. */
+export function rethrowPlaced(place: ConfigSource["place"]): (error: unknown) => never {
+  return (error) => {
+    const isInvalid = error instanceof ArreioError && error.problem.code === "invalid_config";
+    throw isInvalid ? new InvalidConfig(error.problem.errors?.map(place) ?? []) : error;
+  };
 }

@@ -19,3 +19,8 @@ export function addPair(pair: string, pairs: Record<string, string> = {}): Recor
   if (equals < 1) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   return { ...pairs, [pair.slice(0, equals)]: pair.slice(equals + 1) };
 }
+
+/** Of a flag that takes a file or a version. Nothing, if it names a file. */
+export function versionIn(choice: string): number | undefined {
+  return /^\d+$/.test(choice) ? Number(choice) : undefined;
+}

@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import type { Rule } from "@arreio/client";
 import { stringify } from "yaml";
-import { InvalidConfig } from "../config/document.ts";
-import { readConfigFile, reportFindings } from "./config-file.ts";
+import { readConfigFile } from "./config-file.ts";
 import { connect } from "./connect.ts";
+import { reportInvalid } from "./findings.ts";
 import { oneLine, type Reporting, report } from "./output.ts";
 import { withRules } from "./rules-file.ts";
 
@@ -45,8 +45,7 @@ export async function exportRules(file: string | undefined, options: Reporting):
       added > 0 ? `Added ${added} ${added === 1 ? "rule" : "rules"} to ${file}.` : `No rule was added to ${file}.`,
     ]);
   } catch (error) {
-    if (!(error instanceof InvalidConfig)) throw error;
-    reportFindings(file, { errors: error.problems, notes: [] }, options);
+    reportInvalid(file, error, options);
   }
 }
 

@@ -10,7 +10,7 @@ import { z } from "zod";
 import { formatPath, parseFields } from "../../issues.ts";
 import { ROOT } from "../../root.ts";
 import { examine } from "../check.ts";
-import { locate } from "../config-file.ts";
+import { locate } from "../findings.ts";
 
 const CONFIG_FILE = "arreio.yaml";
 const SETUP_FILE = "dev.mjs";

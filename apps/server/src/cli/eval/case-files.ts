@@ -4,7 +4,8 @@ import type { EvalCase } from "@arreio/client";
 import { isJsonObject, type Json, type JsonObject } from "@arreio/core";
 import { isScalar, isSeq, parseDocument, stringify } from "yaml";
 import { InvalidConfig, type LocatedProblem, readDocument } from "../../config/document.ts";
-import { type Finding, locate, readConfigFile } from "../config-file.ts";
+import { readConfigFile } from "../config-file.ts";
+import { type Finding, locate } from "../findings.ts";
 import { append, editable } from "../yaml-text.ts";
 
 /** In a case of several turns, these defaults are for each. */

@@ -1,6 +1,7 @@
 import { type Arreio, ArreioError, type Eval, type EvalCase, type NewEval } from "@arreio/client";
 import { isJsonObject } from "@arreio/core";
 import { readDocument } from "../../config/document.ts";
+import { versionIn } from "../flags.ts";
 import { parseTime } from "../times.ts";
 import { Faults, inFile, readCases } from "./case-files.ts";
 
@@ -49,7 +50,8 @@ async function ofCases(client: Arreio, files: string[], options: EvalOptions): P
 }
 
 async function configOf(choice: string): Promise<NonNullable<NewEval["configs"]>[number]> {
-  if (/^\d+$/.test(choice)) return { config: Number(choice) };
+  const version = versionIn(choice);
+  if (version !== undefined) return { config: version };
   const { text, errors } = await (await import("../check.ts")).examine(choice);
   if (text === undefined || errors.length > 0) throw new Faults(choice, errors);
   return { label: nameOf([choice]), config: readDocument(Buffer.from(text)).value };

@@ -1,6 +1,6 @@
 import type { ActionMap, MappedAction } from "@arreio/contract";
 import { examine } from "../check.ts";
-import { reportFindings } from "../config-file.ts";
+import { reportFindings } from "../findings.ts";
 import { type Reporting, report } from "../output.ts";
 import { approvers, count, duration, joined, type Outline, print } from "./words.ts";
 

@@ -1,8 +1,9 @@
-import { type Arreio, ArreioError, type ConfigChoice, type NewReplay, type RunFilter } from "@arreio/client";
-import { InvalidConfig, type LocatedProblem, readDocument } from "../../config/document.ts";
-import { reportFindings } from "../config-file.ts";
-import { readConfigSource } from "../config-source.ts";
+import type { Arreio, ConfigChoice, NewReplay, RunFilter } from "@arreio/client";
+import { type LocatedProblem, readDocument } from "../../config/document.ts";
+import { readConfigSource, rethrowPlaced } from "../config-source.ts";
 import { connect } from "../connect.ts";
+import { reportInvalid } from "../findings.ts";
+import { versionIn } from "../flags.ts";
 import { type Reporting, report } from "../output.ts";
 import { progressBar } from "../progress.ts";
 import { type Findings, summaryOf } from "./replay-summary.ts";
@@ -22,22 +23,19 @@ export async function replay(runId: string | undefined, options: Options): Promi
     else print(summaryOf(findings, choice !== undefined));
     process.exitCode = findings.mismatches.length > 0 || (failOnChange && findings.changes.length > 0) ? 1 : 0;
   } catch (error) {
-    if (!(error instanceof InvalidConfig)) throw error;
-    reportFindings(`${choice}`, { errors: error.problems, notes: [] }, options);
+    reportInvalid(`${choice}`, error, options);
   }
 }
 
 /** What the server finds wrong with a file is thrown as `InvalidConfig`, with the file's own lines. */
 async function withConfig(choice: string | undefined, use: (config?: ConfigChoice) => Promise<Findings>) {
   if (choice === undefined) return use();
-  if (/^\d+$/.test(choice)) return use(Number(choice));
+  const version = versionIn(choice);
+  if (version !== undefined) return use(version);
   const { text, place } = await readConfigSource(choice);
   const { value, lineOf } = readDocument(Buffer.from(text));
   const locate = (problem: LocatedProblem) => place({ ...problem, line: lineOf(problem.path.split(".")) });
-  return use(value).catch((error) => {
-    const isInvalid = error instanceof ArreioError && error.problem.code === "invalid_config";
-    throw isInvalid ? new InvalidConfig(error.problem.errors?.map(locate) ?? []) : error;
-  });
+  return use(value).catch(rethrowPlaced(locate));
 }
 
 export async function replayAll(

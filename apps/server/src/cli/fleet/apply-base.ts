@@ -1,11 +1,11 @@
-import { type Arreio, ArreioError } from "@arreio/client";
+import type { Arreio } from "@arreio/client";
 import type { JsonObject } from "@arreio/core";
-import { InvalidConfig, readDocument } from "../../config/document.ts";
-import { reportFindings } from "../config-file.ts";
-import { readConfigSource } from "../config-source.ts";
+import { readDocument } from "../../config/document.ts";
+import { readConfigSource, rethrowPlaced } from "../config-source.ts";
 import { connect } from "../connect.ts";
 import { summaryOf } from "../explain/replay-summary.ts";
 import { count, type Outline, print } from "../explain/words.ts";
+import { reportInvalid } from "../findings.ts";
 import { type Reporting, report } from "../output.ts";
 import { parseTime } from "../times.ts";
 import { advance, evacuate, type Pace, retreat, type Step, validate } from "./rollout.ts";
@@ -29,17 +29,13 @@ export async function applyBase(file: string | undefined, options: Options): Pro
     else print([...steps.map(outlineOf), verdict]);
     process.exitCode = ok ? 0 : 1;
   } catch (error) {
-    if (!(error instanceof InvalidConfig)) throw error;
-    reportFindings(`${file}`, { errors: error.problems, notes: [] }, options);
+    reportInvalid(`${file}`, error, options);
   }
 }
 
 async function checkedFile({ bases }: Arreio, file: string, { base }: Options): Promise<Candidate> {
   const { text, place } = await readConfigSource(file);
-  const { version } = await bases.put(base, text, { dryRun: true }).catch((error) => {
-    const isInvalid = error instanceof ArreioError && error.problem.code === "invalid_config";
-    throw isInvalid ? new InvalidConfig(error.problem.errors?.map(place) ?? []) : error;
-  });
+  const { version } = await bases.put(base, text, { dryRun: true }).catch(rethrowPlaced(place));
   return { config: readDocument(Buffer.from(text)).value, newest: version };
 }
 
