@@ -6,6 +6,7 @@ import { connect } from "./connect.ts";
 import { reportInvalid } from "./findings.ts";
 import { oneLine, type Reporting, report } from "./output.ts";
 import { withRules } from "./rules-file.ts";
+import { count } from "./words.ts";
 
 const rules = () => connect("the tenant's admin key").rules;
 
@@ -42,7 +43,7 @@ export async function exportRules(file: string | undefined, options: Reporting):
     if (added > 0) await writeFile(file, text);
     report(options, { added, missing }, [
       ...missing.map((agent) => `${file} has no agent ${agent}, so its rules were left out.`),
-      added > 0 ? `Added ${added} ${added === 1 ? "rule" : "rules"} to ${file}.` : `No rule was added to ${file}.`,
+      added > 0 ? `Added ${count(added, "rule")} to ${file}.` : `No rule was added to ${file}.`,
     ]);
   } catch (error) {
     reportInvalid(file, error, options);

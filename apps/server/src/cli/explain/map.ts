@@ -1,8 +1,9 @@
 import type { ActionMap, MappedAction } from "@arreio/contract";
 import { examine } from "../check.ts";
 import { reportFindings } from "../findings.ts";
+import { type Outline, print } from "../outline.ts";
 import { type Reporting, report } from "../output.ts";
-import { approvers, count, duration, joined, type Outline, print } from "./words.ts";
+import { approvers, count, duration, joined } from "../words.ts";
 
 export async function map(file: string, options: Reporting & { base?: string }): Promise<void> {
   const examined = await examine(file, options.base);

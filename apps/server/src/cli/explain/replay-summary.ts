@@ -1,5 +1,6 @@
 import type { Judgement, Replay } from "@arreio/client";
-import { approvers, clipped, count, type Outline, quoted, time } from "./words.ts";
+import type { Outline } from "../outline.ts";
+import { approvers, clipped, count, quoted, time } from "../words.ts";
 
 export type Findings = Omit<Replay, "sessionsLeft" | "nextCursor">;
 type Change = Replay["changes"][number];

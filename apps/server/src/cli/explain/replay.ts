@@ -4,10 +4,10 @@ import { readConfigSource, rethrowPlaced } from "../config-source.ts";
 import { connect } from "../connect.ts";
 import { reportInvalid } from "../findings.ts";
 import { versionIn } from "../flags.ts";
+import { print } from "../outline.ts";
 import { type Reporting, report } from "../output.ts";
 import { progressBar } from "../progress.ts";
 import { type Findings, summaryOf } from "./replay-summary.ts";
-import { print } from "./words.ts";
 
 type Options = Reporting & RunFilter & { config?: string; failOnChange?: boolean };
 

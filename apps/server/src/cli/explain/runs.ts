@@ -2,7 +2,7 @@ import type { Run, RunFilter } from "@arreio/client";
 import { connect } from "../connect.ts";
 import { type Reporting, report } from "../output.ts";
 import { table } from "../table.ts";
-import { duration, quoted, time, usd } from "./words.ts";
+import { duration, quoted, time, usd } from "../words.ts";
 
 const MAX_PAGE = 100;
 const MAX_OUTPUT_CHARS = 50;

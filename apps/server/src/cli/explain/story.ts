@@ -1,5 +1,6 @@
 import type { RunTrace, Trace, TraceCall, TraceEntry, TraceStep } from "@arreio/client";
-import { approvers, clipped, duration, joined, type Outline, quoted, time, tokens, usd } from "./words.ts";
+import type { Outline } from "../outline.ts";
+import { approvers, clipped, duration, joined, quoted, time, tokens, usd } from "../words.ts";
 
 /** Of one text. `--json` has all of it. */
 const MAX_CHARS = 300;

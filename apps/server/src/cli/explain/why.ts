@@ -1,7 +1,7 @@
 import { connect } from "../connect.ts";
+import { print } from "../outline.ts";
 import { exactJson, oneLine, type Reporting, report } from "../output.ts";
 import { storyOf } from "./story.ts";
-import { print } from "./words.ts";
 
 type Options = Reporting & { step?: number; attempt?: number };
 

@@ -4,10 +4,11 @@ import { readDocument } from "../../config/document.ts";
 import { readConfigSource, rethrowPlaced } from "../config-source.ts";
 import { connect } from "../connect.ts";
 import { summaryOf } from "../explain/replay-summary.ts";
-import { count, type Outline, print } from "../explain/words.ts";
 import { reportInvalid } from "../findings.ts";
+import { type Outline, print } from "../outline.ts";
 import { type Reporting, report } from "../output.ts";
 import { parseTime } from "../times.ts";
+import { count } from "../words.ts";
 import { advance, evacuate, type Pace, retreat, type Step, validate } from "./rollout.ts";
 
 const MAX_LISTED_KEYS = 5;

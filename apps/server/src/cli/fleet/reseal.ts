@@ -1,7 +1,7 @@
 import type { Resealing } from "@arreio/client";
 import { connect } from "../connect.ts";
-import { count } from "../explain/words.ts";
 import { type Reporting, report } from "../output.ts";
+import { count } from "../words.ts";
 
 export async function reseal(options: Reporting): Promise<void> {
   const { operator } = connect("the operator's key");

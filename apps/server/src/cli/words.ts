@@ -1,5 +1,5 @@
 import type { Run } from "@arreio/client";
-import { exactJson, oneLine } from "../output.ts";
+import { exactJson } from "./output.ts";
 
 const UNITS = [
   ["d", 86_400_000],
@@ -43,25 +43,9 @@ export function clipped(text: string, maxChars: number): string {
   return text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text;
 }
 
-type Maybe = string | false | 0 | null | undefined;
+export type Maybe = string | false | 0 | null | undefined;
 
 /** Those parts that there are. */
 export function joined(parts: Maybe[], separator = " · "): string {
   return parts.filter(Boolean).join(separator);
-}
-
-/** A line, and what is indented under it. Only the nesting can indent, and no text can start a line. */
-export type Outline = Maybe | [label: string, text: Maybe] | { line: string; under: Outline[] };
-
-export function print(outline: Outline[], indent = ""): void {
-  const labels = outline.flatMap((item) => (Array.isArray(item) && item[1] ? item[0].length : []));
-  const width = Math.max(0, ...labels) + 2;
-  for (const item of outline) {
-    if (typeof item === "string") console.log(item && indent + oneLine(item));
-    else if (Array.isArray(item)) item[1] && console.log(indent + item[0].padEnd(width) + oneLine(item[1]));
-    else if (item) {
-      console.log(indent + oneLine(item.line));
-      print(item.under, `${indent}  `);
-    }
-  }
 }
