@@ -1,11 +1,13 @@
 #!/usr/bin/env node
-import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { VERSION } from "../root.ts";
+import { approvalCommands } from "./approvals/commands.ts";
 import { evalCommands } from "./eval/commands.ts";
 import { explainCommands } from "./explain/commands.ts";
 import { BASE_FILE_FLAG, JSON_FLAG } from "./flags.ts";
 import { fleetCommands } from "./fleet/commands.ts";
 import { fail } from "./output.ts";
+import { ruleCommands } from "./rules/commands.ts";
 import { usageCommands } from "./usage/commands.ts";
 
 // Each command loads its own code when it runs, so that none pays for the server unless it needs one.
@@ -84,86 +86,8 @@ program
   .option("--session <id>", "carry on this session, in place of a new one")
   .action(async (agent, options) => (await import("./chat/chat.ts")).chat(agent, options));
 
-const approvals = program.command("approvals").description("see and decide what runs are waiting to be told");
-
-function approvalCommand(name: string, description: string): Command {
-  return approvals
-    .command(name)
-    .description(description)
-    .option("--user <id>", "act as this user, in place of the key's own rights")
-    .option(...JSON_FLAG);
-}
-
-function decisionCommand(name: string, description: string): Command {
-  return approvalCommand(name, description).argument("<id>").option("--reason <text>", "why; kept with the decision");
-}
-
-approvalCommand("list", "list the approvals that you may decide, newest first")
-  .addOption(
-    new Option("--status <status>", "which ones")
-      .choices(["pending", "approved", "rejected", "expired", "withdrawn"])
-      .default("pending"),
-  )
-  .action(async (options) => (await import("./approvals.ts")).listApprovals(options));
-
-decisionCommand("approve", "let a call be made, or a memory or a rule enter prompts").action(async (id, options) =>
-  (await import("./approvals.ts")).rule(id, true, options),
-);
-
-decisionCommand("reject", "refuse a call, a memory or a rule; of a call, the model reads the reason").action(
-  async (id, options) => (await import("./approvals.ts")).rule(id, false, options),
-);
-
-decisionCommand("settle", "say what became of a call whose outcome is unknown")
-  .addArgument(new Argument("<outcome>").choices(["happened", "not-happened"]))
-  .option("--result <json>", "what the call gave, if it happened; its undo may need that", parseJson)
-  .action(async (id, outcome, options) => (await import("./approvals.ts")).settle(id, outcome === "happened", options));
-
-const rules = program
-  .command("rules")
-  .description("see, change and export what agents have learned, with an admin key");
-
-rules
-  .command("list")
-  .description("list rules, newest first")
-  .option("--agent <name>", "only this agent's")
-  .addOption(
-    new Option("--status <status>", "only these").choices(["active", "pending", "rejected", "withdrawn", "revoked"]),
-  )
-  .option(...JSON_FLAG)
-  .action(async (options) => (await import("./rules.ts")).listRules(options));
-
-rules
-  .command("edit")
-  .description("propose a new version of a rule")
-  .argument("<id>")
-  .argument("<text>")
-  .option(...JSON_FLAG)
-  .action(async (id, text, options) => (await import("./rules.ts")).editRule(id, text, options));
-
-rules
-  .command("revoke")
-  .description("take a rule out of later prompts")
-  .argument("<id>")
-  .option(...JSON_FLAG)
-  .action(async (id, options) => (await import("./rules.ts")).revokeRule(id, options));
-
-rules
-  .command("export")
-  .description("print the rules in force as part of a config")
-  .argument("[file]", "a config to add them to, in place of printing")
-  .option(...JSON_FLAG)
-  .action(async (file, options) => (await import("./rules.ts")).exportRules(file, options));
-
-for (const add of [fleetCommands, explainCommands, evalCommands, usageCommands]) add(program);
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError("Write it as JSON.");
-  }
-}
+for (const add of [approvalCommands, ruleCommands, fleetCommands, explainCommands, evalCommands, usageCommands])
+  add(program);
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withRules } from "../../src/cli/rules-file.ts";
+import { withRules } from "../../src/cli/rules/rules-file.ts";
 
 const RULE = 'Diga: "olá"\n# sempre';
 const QUOTED = JSON.stringify(RULE);

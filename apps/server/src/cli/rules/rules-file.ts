@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { RuleExport } from "@arreio/client";
 import { isJsonObject } from "@arreio/core";
 import { isMap, isSeq, parseDocument } from "yaml";
-import { readDocument } from "../config/document.ts";
-import { append, editable } from "./yaml-text.ts";
+import { readDocument } from "../../config/document.ts";
+import { append, editable } from "../yaml-text.ts";
 
 /** A config's text with the rules that it lacks. `missing` has the agents that it does not define. */
 export function withRules(bytes: Buffer, exported: RuleExport): { text: string; added: number; missing: string[] } {

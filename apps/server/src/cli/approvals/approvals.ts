@@ -1,6 +1,6 @@
 import { type Approval, ArreioError, type Decision } from "@arreio/client";
-import { connect } from "./connect.ts";
-import { exactJson, oneLine, type Reporting, report } from "./output.ts";
+import { connect } from "../connect.ts";
+import { exactJson, oneLine, type Reporting, report } from "../output.ts";
 
 type Options = Reporting & { user?: string; reason?: string };
 
@@ -17,7 +17,7 @@ export async function listApprovals(options: Options & { status: Approval["statu
   else console.error(`No ${options.status} approvals.`);
 }
 
-export async function rule(id: string, approved: boolean, options: Options): Promise<void> {
+export async function approveOrReject(id: string, approved: boolean, options: Options): Promise<void> {
   const decided = await decide(id, "tool", { approved }, options);
   report(options, decided, [`${approved ? "Approved" : "Rejected"}: ${decided.summary}`]);
 }

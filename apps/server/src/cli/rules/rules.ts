@@ -1,12 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import type { Rule } from "@arreio/client";
 import { stringify } from "yaml";
-import { readConfigFile } from "./config-file.ts";
-import { connect } from "./connect.ts";
-import { reportInvalid } from "./findings.ts";
-import { oneLine, type Reporting, report } from "./output.ts";
+import { readConfigFile } from "../config-file.ts";
+import { connect } from "../connect.ts";
+import { reportInvalid } from "../findings.ts";
+import { oneLine, type Reporting, report } from "../output.ts";
+import { count } from "../words.ts";
 import { withRules } from "./rules-file.ts";
-import { count } from "./words.ts";
 
 const rules = () => connect("the tenant's admin key").rules;
 
