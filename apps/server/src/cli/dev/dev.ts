@@ -3,8 +3,8 @@ import { type Environment, readOperatorModel, readSettings, readStorageSettings 
 import { plain } from "../output.ts";
 import { stopRequested } from "../signals.ts";
 import { announceReady, type Example, packagedExamples, serviceAddresses, startExample } from "./example.ts";
+import { openKeptTenants } from "./kept-tenants.ts";
 import { keptKey } from "./keys.ts";
-import { openLedger } from "./ledger.ts";
 import { loadExample } from "./load.ts";
 import { startStandIn } from "./stand-in.ts";
 import { describeBriefly, describeConsole, describeServer, describeTenant } from "./welcome.ts";
@@ -21,10 +21,10 @@ export async function dev(folder: string | undefined): Promise<void> {
   try {
     const operator = { url: server.url as string, key: settings.operatorKey };
     const sections = [describeServer(operator.url, settings, standIn !== undefined)];
-    const ledger = await openLedger(settings.dataDir);
+    const kept = await openKeptTenants(settings.dataDir);
     const admins = [];
     for (const example of examples) {
-      const key = await loadExample(example, operator, ledger.entry).finally(ledger.save);
+      const key = await loadExample(example, operator, kept.entry).finally(kept.save);
       admins.push({ tenant: example.id, key });
       await announceReady(example, operator.url, key);
       const describe = example === examples[0] ? describeTenant : describeBriefly;

@@ -1,7 +1,7 @@
 import { Arreio, ArreioError, type ArreioOptions, type Tenant } from "@arreio/client";
 import { canonicalJson, digest } from "@arreio/core";
 import type { Example } from "./example.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./kept-tenants.ts";
 
 /** A variable that marks a tenant as one that `dev` may change. */
 const MARK = { loadedBy: "arreio dev" };

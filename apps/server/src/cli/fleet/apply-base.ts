@@ -9,7 +9,7 @@ import { type Outline, print } from "../outline.ts";
 import { type Reporting, report } from "../output.ts";
 import { parseTime } from "../times.ts";
 import { count } from "../words.ts";
-import { advance, evacuate, type Pace, retreat, type Step, validate } from "./rollout.ts";
+import { advance, evacuate, type Pace, type Part, retreat, validate } from "./rollout.ts";
 
 const MAX_LISTED_KEYS = 5;
 
@@ -25,9 +25,9 @@ export async function applyBase(file: string | undefined, options: Options): Pro
   try {
     const candidate =
       file === undefined ? await storedVersion(client, options) : await checkedFile(client, file, options);
-    const { ok, version, steps, verdict } = await rollOut(client, candidate, options);
-    if (options.json) report(options, { ok, base: options.base, version, verdict, tenants: steps }, []);
-    else print([...steps.map(outlineOf), verdict]);
+    const { ok, version, parts, verdict } = await rollOut(client, candidate, options);
+    if (options.json) report(options, { ok, base: options.base, version, verdict, tenants: parts }, []);
+    else print([...parts.map(outlineOf), verdict]);
     process.exitCode = ok ? 0 : 1;
   } catch (error) {
     reportInvalid(`${file}`, error, options);
@@ -48,38 +48,38 @@ async function storedVersion({ bases }: Arreio, { base, rollback }: Options): Pr
 
 async function rollOut(client: Arreio, { config, newest }: Candidate, options: Options) {
   const { base: name, dryRun, since = parseTime("7d") } = options;
-  const steps = await validate(
+  const parts = await validate(
     client,
     await chosenTenants(client, options),
     { name, config },
     dryRun ? since : undefined,
   );
-  const valid = steps.filter(({ status }) => status === "valid");
-  const tally = `It is valid for ${valid.length} of ${count(steps.length, "tenant")}.`;
-  const isStopped = valid.length < steps.length && !options.skipInvalid;
-  if (dryRun || isStopped) return { ok: !isStopped, version: newest, steps, verdict: `${tally} Nothing was changed.` };
+  const valid = parts.filter(({ status }) => status === "valid");
+  const tally = `It is valid for ${valid.length} of ${count(parts.length, "tenant")}.`;
+  const isStopped = valid.length < parts.length && !options.skipInvalid;
+  if (dryRun || isStopped) return { ok: !isStopped, version: newest, parts, verdict: `${tally} Nothing was changed.` };
 
   const { version } = await client.bases.put(name, config, { ifVersion: newest });
   const stored = `${name} is at version ${version}.`;
   if (options.tenants === undefined)
-    return { ok: true, version, steps, verdict: `${stored} New tenants start on it. Move the others with --tenants.` };
+    return { ok: true, version, parts, verdict: `${stored} New tenants start on it. Move the others with --tenants.` };
 
   const why = await advance(client, valid, { name, version }, options);
   const moved = valid.filter(({ status }) => status === "moved");
   const [from] = moved.flatMap(({ move }) => (move?.before.base?.name === name ? move.before.base.version : []));
   if (why === undefined) {
     const undo = from ? ` To go back: arreio apply --base ${name} --rollback ${from} --tenants ${options.tenants}` : "";
-    return { ok: true, version, steps, verdict: `${stored} Moved ${count(moved.length, "tenant")}.${undo}` };
+    return { ok: true, version, parts, verdict: `${stored} Moved ${count(moved.length, "tenant")}.${undo}` };
   }
 
   await retreat(client, valid);
   // A version that was stored beforehand is itself the newest, so the one to restore is where the tenants came from.
   const earlier = version === newest ? from : newest;
-  if (!earlier) return { ok: false, version, steps, verdict: `${why} The tenants were taken back. ${stored}` };
+  if (!earlier) return { ok: false, version, parts, verdict: `${why} The tenants were taken back. ${stored}` };
   const restored = await restore(client, name, earlier, version);
-  if (restored !== version) await evacuate(client, steps, version, { name, version: restored });
+  if (restored !== version) await evacuate(client, parts, version, { name, version: restored });
   const verdict = `${why} The rollout was taken back, and version ${restored} of ${name} is as ${earlier} was.`;
-  return { ok: false, version: restored, steps, verdict };
+  return { ok: false, version: restored, parts, verdict };
 }
 
 /** Makes what `earlier` holds the newest version again, so that no new tenant starts on the one that was taken back. */
@@ -96,7 +96,7 @@ async function chosenTenants(client: Arreio, { base, tenants = "all" }: Options)
   return ids;
 }
 
-function outlineOf({ tenant, status, changed = [], overridden = [], problems = [], replay }: Step): Outline {
+function outlineOf({ tenant, status, changed = [], overridden = [], problems = [], replay }: Part): Outline {
   return {
     line: `${tenant}: ${status.replace("_", " ")}${changed.length > 0 ? `; changes ${listed(changed)}` : ""}`,
     under: [

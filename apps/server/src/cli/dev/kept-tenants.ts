@@ -14,7 +14,7 @@ const entries = z.record(z.string(), entry);
 export type Entry = z.infer<typeof entry>;
 
 /** What `dev` remembers of its tenants from one start to the next. */
-export async function openLedger(dataDir: string) {
+export async function openKeptTenants(dataDir: string) {
   const file = join(dataDir, "dev-tenants.json");
   const kept = existsSync(file) ? await read(file) : {};
   return {
