@@ -55,7 +55,7 @@ export interface Link<S extends Shapes = Shapes> {
 /** For one call of `send` or `download`. */
 export const MAX_REQUEST_MS = 15_000;
 
-/** What `download` gives for a file that could not be stored. */
+/** What `download` gives for a file past the limit. */
 export const TOO_LARGE = { error: `It is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.` };
 
 export interface Received<S extends Shapes> {

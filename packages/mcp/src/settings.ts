@@ -16,6 +16,7 @@ const ARREIO_MCP_STDIO = z
   .string()
   .default("{}")
   .transform((text, context): Programs => {
+    // The parser's own error would quote the text, which may hold keys.
     const { data, error } = z.record(name, program).safeParse(parseJson(text));
     for (const { path, message } of error?.issues ?? []) {
       context.addIssue(
