@@ -14,7 +14,9 @@ const FOLDER = new URL("released/", import.meta.url);
 const { RECORD } = process.env;
 const releases = RECORD
   ? []
-  : readdirSync(FOLDER).map((file) => [file, JSON.parse(readFileSync(new URL(file, FOLDER), "utf8"))]);
+  : readdirSync(FOLDER)
+      .filter((file) => file.endsWith(".json"))
+      .map((file) => [file, JSON.parse(readFileSync(new URL(file, FOLDER), "utf8"))]);
 
 const world = useWorld({}, { inProcess: false });
 
