@@ -5,11 +5,11 @@ import { promisify } from "node:util";
 import { build } from "esbuild";
 import { ROOT } from "../../src/root.ts";
 
-/** The first block of code under a heading of a doc. */
-export async function snippet(doc, heading) {
+/** The first block of code under a heading of a doc. `language` is a pattern for the name on its fence. */
+export async function snippet(doc, heading, language = "jsx?|ts") {
   const text = await readFile(join(ROOT, "docs", doc), "utf8");
   const [, section] = text.split(new RegExp(`^#+ ${heading}\\n`, "m"));
-  const code = /^```(?:jsx?|ts)\n(.*?)^```/ms.exec(section ?? "")?.[1];
+  const code = new RegExp(`^\`{3}(?:${language})\\n(.*?)^\`{3}`, "ms").exec(section ?? "")?.[1];
   if (!code) throw new Error(`${doc} has no code under "${heading}".`);
   return code;
 }
