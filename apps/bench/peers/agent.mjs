@@ -1,5 +1,10 @@
 // The agent to run, as src/peers/peer.ts describes it, and the call that its tools make.
-export const { model, modelUrl, instructions, maxSteps, tools, durable } = JSON.parse(process.env.AGENT);
+import { z } from "zod";
+
+const agent = JSON.parse(process.env.AGENT);
+export const { model, modelUrl, instructions, maxSteps, durable } = agent;
+/** With Zod schemas, as in the docs of every peer. */
+export const tools = agent.tools.map((tool) => ({ ...tool, schema: z.fromJSONSchema(tool.parameters) }));
 
 export async function callTool({ method, url }, input) {
   const response =

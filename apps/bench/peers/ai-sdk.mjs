@@ -4,7 +4,6 @@ import {
   convertToModelMessages,
   generateId,
   isStepCount,
-  jsonSchema,
   pipeUIMessageStreamToResponse,
   streamText,
   tool,
@@ -20,7 +19,7 @@ const tools = Object.fromEntries(
     spec.name,
     tool({
       description: spec.description,
-      inputSchema: jsonSchema(spec.parameters),
+      inputSchema: spec.schema,
       execute: (input) => agent.callTool(spec, input),
     }),
   ]),

@@ -12,7 +12,7 @@ const tools = agent.tools.map((spec) =>
   tool((input) => (spec.approval && !interrupt(input) ? "Rejected." : agent.callTool(spec, input)), {
     name: spec.name,
     description: spec.description,
-    schema: spec.parameters,
+    schema: spec.schema,
   }),
 );
 const model = new ChatOpenAICompletions({

@@ -22,7 +22,7 @@ const plain = new Agent({
       createTool({
         id: spec.name,
         description: spec.description,
-        inputSchema: spec.parameters,
+        inputSchema: spec.schema,
         requireApproval: spec.approval,
         execute: (input) => callTool(spec, input),
       }),
@@ -55,7 +55,9 @@ function toEvent({ type, runId, payload }) {
 
 await serve({
   async say({ session, user, input }, response) {
-    await send(await agent.stream(input, { memory: { thread: session, resource: user } }), response);
+    // A durable agent would keep the stream open while it waits for an approval.
+    const options = { memory: { thread: session, resource: user }, ...(durable && { closeOnSuspend: true }) };
+    await send(await agent.stream(input, options), response);
   },
   // For a thread that may be busy. Its answer goes to the thread's subscribers, so this response has none.
   async queue({ session, user, input }, response) {
