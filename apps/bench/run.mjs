@@ -10,6 +10,7 @@ await build({
     flooder: "src/scale/flooder.ts",
     collector: "src/measure/collector.ts",
     baseline: "src/turn/baseline-server.ts",
+    "faults-baseline": "src/faults/baseline-server.ts",
     profiler: "src/measure/profiler.ts",
   },
   outdir: "dist",
