@@ -8,8 +8,10 @@ import { tokens } from "./context/tokens.ts";
 import { approval } from "./durability/approval.ts";
 import { takeover } from "./durability/takeover.ts";
 import { waiting } from "./durability/waiting.ts";
+import { faults } from "./faults/faults.ts";
 import { knowledge } from "./knowledge/knowledge.ts";
 import type { Scenario } from "./lab.ts";
+import { peers } from "./peers/scenario.ts";
 import { missed, present, type Report } from "./report.ts";
 import { endurance } from "./scale/endurance.ts";
 import { flood } from "./scale/flood.ts";
@@ -22,6 +24,8 @@ import { backgroundTurn, streamedTurn } from "./turn/scenarios.ts";
 const SCENARIOS: Record<string, Scenario> = {
   turn: streamedTurn,
   background: backgroundTurn,
+  peers,
+  faults,
   history,
   streams,
   tenants,
@@ -38,6 +42,9 @@ const SCENARIOS: Record<string, Scenario> = {
   knowledge,
 };
 
+/** These install the peers, or take a quarter of an hour. */
+const ONLY_BY_NAME = ["peers", "faults", "tenants", "endurance"];
+
 const USAGE = `Usage: npm run bench -- [--only ${Object.keys(SCENARIOS).join(",")}] [--rounds N] [--waiting N] [--tenants N] [--turns N] [--questions FILE] [--profile] [--json]`;
 
 function readOptions() {
@@ -53,7 +60,7 @@ function readOptions() {
       json: { type: "boolean", default: false },
     },
   });
-  const names = values.only?.split(",") ?? Object.keys(SCENARIOS);
+  const names = values.only?.split(",") ?? Object.keys(SCENARIOS).filter((name) => !ONLY_BY_NAME.includes(name));
   const unknown = names.find((name) => !Object.hasOwn(SCENARIOS, name));
   if (unknown !== undefined) throw new Error(`There is no scenario "${unknown}".`);
   if (process.platform !== "linux") throw new Error("The benchmark reads CPU time from /proc, so it needs Linux.");

@@ -41,7 +41,12 @@ export function present({ title, figures, targets, profile }: Report): string {
   const columns = [...new Set(Object.values(figures).flatMap(Object.keys))];
   const rows = Object.entries(figures).map(([name, row]) => [name, ...columns.map((column) => cell(row[column]))]);
   const verdicts = targets.map(verdict);
-  const parts = [title, table([["Median (lowest to highest)", ...columns], ...rows]), verdicts.join("\n")];
+  const hasSpread = Object.values(figures).some((row) => Object.values(row).some(({ min, max }) => min !== max));
+  const parts = [
+    title,
+    table([[hasSpread ? "Median (lowest to highest)" : "", ...columns], ...rows]),
+    verdicts.join("\n"),
+  ];
   if (profile) {
     const shares = (heading: string, list: [string, number][]) =>
       table([[heading, "%"], ...list.map(([name, share]) => [name, (share * 100).toFixed(1)])]);
@@ -55,7 +60,7 @@ export function present({ title, figures, targets, profile }: Report): string {
 }
 
 function verdict(target: Target): string {
-  const bound = "atMost" in target ? `at most ${target.atMost}` : `at least ${target.atLeast}`;
+  const bound = "atMost" in target ? `at most ${round(target.atMost)}` : `at least ${target.atLeast}`;
   return `${missed(target) ? "MISSED" : "Met"}: ${target.name} is ${round(target.measured)}, ${bound}`;
 }
 

@@ -1,4 +1,4 @@
-import { type Event, foldRun, isJsonObject, type Json, type Run, retrievedIn } from "@arreio/core";
+import { type Event, FLOW_WAIT, foldRun, isJsonObject, type Json, type Run, retrievedIn } from "@arreio/core";
 import { type Counts, latencyBucket } from "./counts.ts";
 
 /** `child.ended` repeats what a child's own events have spent, under a key of its own, and so adds nothing here. */
@@ -17,7 +17,7 @@ export function outcomeOf(event: Event, run: Run): Counts | undefined {
       return { [`call:${event.status}`]: 1 };
     case "call.finished": {
       // A flow's own wait is journaled as a call, but is no tool's.
-      if (run.calls.some(({ id, started }) => id === event.callId && started?.rule === "flow")) return undefined;
+      if (run.calls.some(({ id, started }) => id === event.callId && started?.rule === FLOW_WAIT)) return undefined;
       const hits = event.status === "ok" ? searchIn(event.result) : undefined;
       // Any tool can answer with hits, on any scale.
       const search = hits && { searches: 1, bestScores: Math.min(1, Math.max(0, hits[0]?.score ?? 0)) };

@@ -22,7 +22,7 @@ export const routes = [
     response: usageReport,
     async handle({ tenant, query }) {
       const { totals, ...rows } = await readReport(tenant, query, pageRequest(query, KEY));
-      return { ...publicPage(rows, (row) => row), totals: figuresOf(totals) };
+      return { ...publicPage(rows), totals: figuresOf(totals) };
     },
   }),
 

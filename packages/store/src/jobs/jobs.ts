@@ -36,6 +36,8 @@ const QUEUE_OPTIONS = {
   retentionSeconds: 365 * 86_400,
 };
 const TASK_OPTIONS = { ...QUEUE_OPTIONS, expireInSeconds: MAX_TASK_MS / 1000 };
+/** Of two processes that make pg-boss's schema at once, one may fail, and then finds it made. */
+const START_ATTEMPTS = 3;
 const SUPERVISE_SECONDS = 2;
 const UUID_DIGITS = 32;
 
@@ -82,7 +84,7 @@ export class Jobs {
   }
 
   async start(): Promise<void> {
-    await this.#boss.start();
+    await this.#boss.start({ attempts: START_ATTEMPTS });
     for (const queue of QUEUES) {
       await this.#boss.createQueue(queue, queue === "task" ? TASK_OPTIONS : QUEUE_OPTIONS);
       // Has pg-boss look the queue up now: doing so inside a transaction would deadlock the embedded database.
