@@ -59,6 +59,12 @@ export class Database {
     return Number(await this.#value(STORED_BYTES));
   }
 
+  /** The same, after every table has been written afresh. */
+  async compactedBytes(): Promise<number> {
+    await this.#client.query("vacuum full");
+    return this.storedBytes();
+  }
+
   /** Those that are in a transaction or a query at this moment. */
   async heldConnections(): Promise<number> {
     return Number(await this.#value(HELD));

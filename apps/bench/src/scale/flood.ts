@@ -10,6 +10,12 @@ const ROUND_TURNS = 60;
 const PAUSE_MS = 20;
 /** For the flood to build up. */
 const RAMP_MS = 1_500;
+const CAP = 2;
+const WEATHERS = [
+  { floods: false, limits: {} },
+  { floods: true, limits: {} },
+  { floods: true, limits: { concurrentRuns: CAP } },
+];
 
 /** How long one tenant's turns take while another sends all that the server will take. */
 export const flood: Scenario = async (lab, { rounds }) => {
@@ -20,7 +26,8 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const tell = async (what: "start" | "stop") => Number(await (await fetch(`${flooder.url}/${what}`)).text());
   await takeTurns(victim, WARM_UP_TURNS);
 
-  const [quiet = [], flooded = []] = await interleave([false, true], rounds, async (floods) => {
+  const [quiet = [], flooded = [], capped = []] = await interleave(WEATHERS, rounds, async ({ floods, limits }) => {
+    await victim.installation.operator(victim.server).tenants.update("flooder", { limits });
     const begun = performance.now();
     if (floods) await tell("start").then(() => sleep(RAMP_MS));
     const times: number[] = [];
@@ -36,6 +43,7 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const row = (part: "p50" | "p95" | "rate") => ({
     Quiet: figure(of(quiet, part)),
     Flooded: figure(of(flooded, part)),
+    [`Flooded, with concurrentRuns: ${CAP}`]: figure(of(capped, part)),
   });
   const ratio = figure(ratios(of(flooded, "p95"), of(quiet, "p95"))).median;
   return {

@@ -21,10 +21,12 @@ async function deepen(sessions: Say[], turns: number): Promise<void> {
   await Promise.all(sessions.map((say) => repeat(turns, () => ask(say), 1)));
 }
 
-async function storedKbPerTurn({ database }: Contender, sessions: Say[]): Promise<number> {
-  const before = await database.storedBytes();
+/** In kB a turn: how the files grow, and what is left of that without dead rows and free space. */
+async function stored({ database }: Contender, sessions: Say[]): Promise<{ disk: number; live: number }> {
+  const before = await database.compactedBytes();
   await deepen(sessions, STORAGE_TURNS / sessions.length);
-  return ((await database.storedBytes()) - before) / STORAGE_TURNS / 1000;
+  const each = (bytes: number) => (bytes - before) / STORAGE_TURNS / 1000;
+  return { disk: each(await database.storedBytes()), live: each(await database.compactedBytes()) };
 }
 
 /** What a turn costs as its session grows old. */
@@ -42,10 +44,10 @@ export const history: Scenario = async (lab, { rounds }) => {
     return (await measureRound(contender, SESSIONS * ROUND_DEPTH, () => deepen(sessions, ROUND_DEPTH))).cpuMs;
   });
 
-  const early = await storedKbPerTurn(ours, await openSessions(ours, STORAGE_TURNS / EARLY_TURN));
+  const early = await stored(ours, await openSessions(ours, STORAGE_TURNS / EARLY_TURN));
   const long = await openSessions(ours, 1);
   await deepen(long, LAST_TURN - STORAGE_TURNS);
-  const late = await storedKbPerTurn(ours, long);
+  const late = await stored(ours, long);
 
   const ratio = figure(ratios(ourMs, baselineMs));
   return {
@@ -53,13 +55,19 @@ export const history: Scenario = async (lab, { rounds }) => {
     figures: {
       [`CPU at turn ${LATE_TURN}, ms`]: { Baseline: figure(baselineMs ?? []), Arreio: figure(ourMs ?? []) },
       "The same, as a multiple of the baseline's": { Arreio: ratio },
-      [`Stored by each of turns 1 to ${EARLY_TURN}, kB`]: { Arreio: figure([early]) },
-      [`Stored by each of turns ${LAST_TURN - STORAGE_TURNS + 1} to ${LAST_TURN}, kB`]: { Arreio: figure([late]) },
+      [`Stored by each of turns 1 to ${EARLY_TURN}, kB`]: {
+        Arreio: figure([early.disk]),
+        Compacted: figure([early.live]),
+      },
+      [`Stored by each of turns ${LAST_TURN - STORAGE_TURNS + 1} to ${LAST_TURN}, kB`]: {
+        Arreio: figure([late.disk]),
+        Compacted: figure([late.live]),
+      },
     },
     targets: [
       { name: `CPU at turn ${LATE_TURN} as a multiple of the baseline's`, measured: ratio.median, atMost: 1 },
-      { name: "what a late turn stores, in kB,", measured: late, atMost: 4 },
-      { name: "that as a multiple of an early turn's", measured: late / early, atMost: 1.1 },
+      { name: "what a late turn stores, in kB,", measured: late.disk, atMost: 4 },
+      { name: "that as a multiple of an early turn's", measured: late.disk / early.disk, atMost: 1.1 },
     ],
   };
 };
