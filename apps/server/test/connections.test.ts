@@ -26,6 +26,19 @@ test.runIf(onPostgres)(
   },
 );
 
+test.runIf(onPostgres)("a connection that is refused a tenant's role is replaced, a few times at most", async () => {
+  const ref = await (await world.tenant()).ref();
+  const { db, migrations } = world.server.services.store;
+  await db.backend.query(`revoke "arreio_${ref.uid}" from ${migrations.gateway}`);
+  const count = ({ connection }) => connection.query("select count(*)::int as keys from keys");
+  await expect(db.inTenant(ref, count)).rejects.toThrow("permission denied to set role");
+
+  let attempts = 0;
+  const mending = (tx) =>
+    count(tx).finally(() => ++attempts === 1 && db.backend.query(`grant "arreio_${ref.uid}" to ${migrations.gateway}`));
+  expect([await db.inTenant(ref, mending), attempts]).toEqual([[{ keys: 1 }], 2]);
+});
+
 test("turns that alternate between tenants on the same connections each land in their own", async () => {
   const tenants = [await world.tenant(() => ({ text: "First." })), await world.tenant(() => ({ text: "Second." }))];
   // Postgres keeps a statement's plan from its sixth use on.

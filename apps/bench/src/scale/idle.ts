@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Scenario } from "../lab.ts";
 import { treeCpu } from "../measure/cpu.ts";
-import { residentMb } from "../measure/memory.ts";
+import { COLLECTOR_FLAGS, readMemory, residentMb } from "../measure/memory.ts";
 import { figure } from "../report.ts";
 import type { Service } from "../services/index.ts";
 import { startArena } from "../turn/arena.ts";
@@ -27,7 +27,7 @@ export async function timeStarts(start: () => Promise<Service>, times: number) {
 export const idle: Scenario = async (lab, { rounds }) => {
   const { installation, database, server: first } = await (await startArena(lab)).enter(arreio);
   await first.stop();
-  const { seconds, server } = await timeStarts(() => installation.start("all"), rounds);
+  const { seconds, server } = await timeStarts(() => installation.start("all", { flags: COLLECTOR_FLAGS }), rounds);
   await sleep(SETTLE_MS);
   const [before, readPostgresCpu] = [treeCpu(server.pid).totalMs, database.meterCpu()];
   await sleep(WATCH_MS);
@@ -39,6 +39,7 @@ export const idle: Scenario = async (lab, { rounds }) => {
     figures: {
       "Ready in, s": { Arreio: ready },
       "RSS, MB": { Arreio: figure([rss]) },
+      "RSS after a full collection, MB": { Arreio: figure([(await readMemory(server)).rss]) },
       "Server CPU, % of a core": { Arreio: figure([percent]) },
       "Postgres CPU, % of a core": { Arreio: figure([postgresPercent]) },
     },

@@ -13,13 +13,18 @@ export interface Backend {
   query: Connection["query"];
   /** The same, but never queued behind requests, and soon given up on. */
   urgent: Connection["query"];
-  /** `setup` goes out with the BEGIN. The statements that `work` has not waited for go out with the COMMIT. */
+  /**
+   * `setup` goes out with the BEGIN. The statements that `work` has not waited for go out with the COMMIT. If `setup`
+   * is refused, `work` may be called again, so it should do nothing else before its first answer.
+   */
   transaction<Result>(setup: string, work: (connection: Connection) => Promise<Result>): Promise<Result>;
   /** Best effort: a notification only speeds up what a poll would find. */
   listen(channel: string, heard: (payload: string) => void): Promise<void>;
   bossOptions: ConstructorOptions;
   close(): Promise<void>;
 }
+
+export const INSUFFICIENT_PRIVILEGE = "42501";
 
 /** A reason not to start, which is all that the operator needs to read. */
 export class StartupError extends Error {}

@@ -1,6 +1,6 @@
 import { type Logger, Unavailable } from "@arreio/runtime";
 import pg from "pg";
-import { type Backend, type Connection, StartupError, tracked } from "./backend.ts";
+import { type Backend, type Connection, INSUFFICIENT_PRIVILEGE, StartupError, tracked } from "./backend.ts";
 import { nameOf } from "./frequent.ts";
 import { Shares } from "./shares.ts";
 
@@ -8,6 +8,7 @@ const MAX_CONNECTIONS = 10;
 /** So that others find a connection while one tenant floods the server, or waits for its own locks. */
 const MAX_TENANT_CONNECTIONS = 6;
 const MAX_JOB_CONNECTIONS = 3;
+const MAX_BEGIN_ATTEMPTS = 4;
 const CONNECT_TIMEOUT_MS = 5_000;
 const URGENT_TIMEOUT_MS = 4_000;
 const RELISTEN_MS = 2_000;
@@ -17,6 +18,8 @@ const CONNECTION_LIFETIME_SECONDS = 3_600;
 const BEGIN = "begin; set local idle_in_transaction_session_timeout = '8s';";
 /** Connection trouble, shutdown, lack of resources, and that timeout. */
 const PASSING_ERRORS = /^(08|53|57P|25P03|25006|40)/;
+
+type Work<Result> = (connection: Connection) => Promise<Result>;
 
 export async function connectPostgres(connectionString: string, log: Logger): Promise<Backend> {
   const options = { connectionString, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
@@ -61,12 +64,12 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
       .catch(again);
   }
 
-  async function transaction<Result>(setup: string, work: (connection: Connection) => Promise<Result>) {
+  async function transaction<Result>(setup: string, work: Work<Result>, attempt = 1): Promise<Result> {
     const client = await pool.connect().catch(classify);
     const connection = tracked((text, params, rowMode) => send(batching(client), text, params, rowMode));
     let broken = false;
+    const begun = connection.query(BEGIN + setup);
     try {
-      connection.query(BEGIN + setup);
       const result = await work(connection);
       connection.query("commit");
       await connection.settled();
@@ -76,11 +79,21 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
         () => false,
         () => true,
       );
-      await connection.settled();
-      throw error;
+      // A backend that lists a role's memberships while a tenant is being created can miss the new one, and keep that
+      // list. No statement of the work has run then, so it goes to another connection.
+      const isStale = await begun.then(
+        () => false,
+        ({ code }) => code === INSUFFICIENT_PRIVILEGE,
+      );
+      broken ||= isStale;
+      if (!isStale || attempt === MAX_BEGIN_ATTEMPTS) {
+        await connection.settled();
+        throw error;
+      }
     } finally {
       client.release(broken);
     }
+    return transaction(setup, work, attempt + 1);
   }
 
   const shares = new Shares(MAX_TENANT_CONNECTIONS, CONNECT_TIMEOUT_MS);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { digest } from "@arreio/core";
 import { Gone, type TenantRef, Unavailable } from "@arreio/runtime";
 import { eq, lt, max } from "drizzle-orm";
-import { StartupError } from "../database/backend.ts";
+import { INSUFFICIENT_PRIVILEGE, StartupError } from "../database/backend.ts";
 import { type Database, quote, type Transaction } from "../database/database.ts";
 import { INSTALL_PGVECTOR } from "../database/pgvector.ts";
 import { tenants } from "../database/tables.ts";
@@ -12,7 +12,6 @@ const CONTROL_LOCK = "select pg_advisory_xact_lock(hashtext('arreio migrations')
 const CONTROL_BOOKKEEPING = `
   create schema if not exists arreio;
   create table if not exists arreio.migrations (version integer primary key, applied_at timestamptz not null default now())`;
-const INSUFFICIENT_PRIVILEGE = "42501";
 
 export interface MigrationReport {
   migrated: string[];
