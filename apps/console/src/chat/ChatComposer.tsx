@@ -1,12 +1,12 @@
 import type { Arreio, StoredFile } from "@arreio/client";
 import { Button, FileButton, Group, Pill, Switch } from "@mantine/core";
-import { useSessionStorage } from "@mantine/hooks";
 import { Paperclip, Square } from "lucide-react";
 import { useRef } from "react";
 import { Composer } from "../conversation/Composer.tsx";
 import { t } from "../i18n/t.ts";
 import { Action } from "../ui/actions.tsx";
 import { useChange } from "../ui/data.ts";
+import { useKept } from "../ui/kept.ts";
 import { Failure } from "../ui/states.tsx";
 
 interface Props {
@@ -15,9 +15,6 @@ interface Props {
   runningId: string | undefined;
 }
 
-function useKept<Value>(key: string, defaultValue: Value) {
-  return useSessionStorage({ key, defaultValue, getInitialValueInEffect: false });
-}
 const NO_FILES: StoredFile[] = [];
 
 export function ChatComposer({ sessionId, speaker, runningId }: Props) {

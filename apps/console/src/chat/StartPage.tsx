@@ -4,8 +4,8 @@ import type { SubmitEvent } from "react";
 import { useLocation } from "wouter";
 import { speakerFor, useAccount } from "../account/account.ts";
 import { t } from "../i18n/t.ts";
-import { UserField } from "../ui/choices.tsx";
-import { useChange, useData, usePages } from "../ui/data.ts";
+import { UserField, useAgents } from "../ui/choices.tsx";
+import { useChange, usePages } from "../ui/data.ts";
 import { Fields } from "../ui/fields.ts";
 import { Page } from "../ui/Page.tsx";
 import { PagedRows } from "../ui/Rows.tsx";
@@ -14,7 +14,7 @@ import { Time, To } from "../ui/values.tsx";
 import { FROM_CONSOLE } from "./mark.ts";
 
 export default function StartPage() {
-  const agents = useData(["agents"], (api) => api.agents.list());
+  const agents = useAgents();
   const chats = usePages(["chats"], (api, page) => api.sessions.list({ ...page, metadata: FROM_CONSOLE }));
   return (
     <Page title={t("Chat")} hint={t("A real conversation: its tools act for real, with the user's rights.")}>

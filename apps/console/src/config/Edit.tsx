@@ -1,6 +1,6 @@
 import { type Arreio, ArreioError } from "@arreio/client";
 import { Alert, Anchor, Button, Group, List, Text } from "@mantine/core";
-import { useDebouncedValue, useSessionStorage } from "@mantine/hooks";
+import { useDebouncedValue } from "@mantine/hooks";
 import { useEffect, useRef } from "react";
 import { useAccount } from "../account/account.ts";
 import { Editor, type EditorHandle } from "../editor/Editor.tsx";
@@ -10,6 +10,7 @@ import { t } from "../i18n/t.ts";
 import { Dialog, PRIMARY } from "../ui/actions.tsx";
 import type { Present } from "../ui/choices.tsx";
 import { useData } from "../ui/data.ts";
+import { useKept } from "../ui/kept.ts";
 import { Failure } from "../ui/states.tsx";
 import { Review } from "./Review.tsx";
 
@@ -28,11 +29,7 @@ function faultsOf(api: Arreio, text: string, signal: AbortSignal): Promise<Fault
 export function Edit({ present }: { present: Present }) {
   const { me } = useAccount();
   const editor = useRef<EditorHandle>(null);
-  const [draft, setDraft] = useSessionStorage<Draft>({
-    key: `arreio.config ${me?.tenant}`,
-    defaultValue: null,
-    getInitialValueInEffect: false,
-  });
+  const [draft, setDraft] = useKept<Draft>(`arreio.config ${me?.tenant}`, null);
   const stored = toYaml(present.config);
   const text = draft?.text ?? stored;
   const [settled] = useDebouncedValue(text, TYPING_PAUSE_MS);

@@ -1,9 +1,9 @@
 import { ActionIcon, Group, Stack, Textarea } from "@mantine/core";
-import { useSessionStorage } from "@mantine/hooks";
 import { SendHorizontal } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useRef } from "react";
 import { t } from "../i18n/t.ts";
 import { useChange } from "../ui/data.ts";
+import { useKept } from "../ui/kept.ts";
 import { Failure } from "../ui/states.tsx";
 
 interface Props {
@@ -19,7 +19,7 @@ interface Props {
 }
 
 export function Composer({ draftKey, label, extras, mayBeBlank, isHeld, send, children }: Props) {
-  const [text, setText] = useSessionStorage({ key: draftKey, defaultValue: "", getInitialValueInEffect: false });
+  const [text, setText] = useKept(draftKey, "");
   // A message whose answer was lost may have arrived, so sending it again must not add it twice.
   const attempt = useRef<{ message: string; key: string }>(undefined);
   const sending = useChange(async (_api, sent: string) => {

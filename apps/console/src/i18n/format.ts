@@ -8,6 +8,8 @@ const UNITS = [
   ["second", 1_000],
 ] as const;
 export const NOTHING = "–";
+/** For a CSV, as the reader's spreadsheet expects it. */
+export const DECIMAL = language === "en" ? "point" : "comma";
 
 type Figure = number | null | undefined;
 

@@ -1,8 +1,8 @@
 import type { UsageFigures } from "@arreio/client";
 import { Alert, NativeSelect, Paper, SimpleGrid, Text } from "@mantine/core";
 import { ChartColumn } from "lucide-react";
-import { daysAgo, duration, number, percent, usd } from "../i18n/format.ts";
-import { language, t } from "../i18n/t.ts";
+import { DECIMAL, daysAgo, duration, number, percent, usd } from "../i18n/format.ts";
+import { t } from "../i18n/t.ts";
 import { Action } from "../ui/actions.tsx";
 import { useAgentNames } from "../ui/choices.tsx";
 import { LARGEST_PAGE, useData, usePages } from "../ui/data.ts";
@@ -45,7 +45,7 @@ export default function OverviewPage() {
           api.usage.csv({
             ...filter,
             groupBy: ["day", "agent", "model"],
-            decimal: language === "en" ? "point" : "comma",
+            decimal: DECIMAL,
           })
         }
         onDone={(content) => download("usage.csv", content)}

@@ -1,8 +1,8 @@
 import type { Arreio, PageQuery, Tenant } from "@arreio/client";
 import { Text, TextInput } from "@mantine/core";
 import { Building2 } from "lucide-react";
-import { daysAgo, NOTHING, number, usd } from "../i18n/format.ts";
-import { language, t } from "../i18n/t.ts";
+import { DECIMAL, daysAgo, NOTHING, number, usd } from "../i18n/format.ts";
+import { t } from "../i18n/t.ts";
 import { Action, Dialog, PRIMARY } from "../ui/actions.tsx";
 import { usePages } from "../ui/data.ts";
 import { download } from "../ui/download.ts";
@@ -32,7 +32,7 @@ export default function TenantsPage() {
     <>
       <Action
         label="CSV"
-        run={(api) => api.operator.usageCsv({ ...thisMonth(), decimal: language === "en" ? "point" : "comma" })}
+        run={(api) => api.operator.usageCsv({ ...thisMonth(), decimal: DECIMAL })}
         onDone={(content) => download("tenants.csv", content)}
       />
       <Dialog

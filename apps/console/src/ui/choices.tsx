@@ -24,8 +24,10 @@ export function namesIn(config: Present | undefined, key: string): string[] {
   return Object.keys((config?.resolved ?? config?.config)?.[key] ?? {});
 }
 
+export const useAgents = () => useData(["agents"], (api) => api.agents.list());
+
 export function useAgentNames(): string[] {
-  const { data } = useData(["agents"], (api) => api.agents.list());
+  const { data } = useAgents();
   return data?.data.map(({ name }) => name) ?? [];
 }
 
