@@ -13,7 +13,7 @@ const BIN = join(DIST, "arreio.js");
 const KEEP_OLD_CHUNKS_MS = 15 * 60_000;
 
 const { dependencies } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-const { outputFiles } = await build({
+const server = await build({
   absWorkingDir: ROOT,
   entryPoints: {
     arreio: "apps/server/src/cli/main.ts",
@@ -34,6 +34,14 @@ const { outputFiles } = await build({
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   write: false,
 }).catch(() => process.exit(1));
+
+// Node keeps each file's text in memory, at two bytes a character if any is not ASCII. esbuild leaves those in comments
+// and in regular expressions, where an escape means the same.
+const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const outputFiles = server.outputFiles.map(({ path, text }) => ({
+  path,
+  contents: text.replace(/(?<!\\)[\u0080-\uffff]/g, escaped),
+}));
 
 // By itself, since it shares no chunk with the server and must load in a browser.
 const client = await build({

@@ -1,10 +1,12 @@
 import { type Role, startServer } from "../server.ts";
 import { readSettings } from "../settings.ts";
+import { shrinkHeap } from "./memory.ts";
 import { stopRequested } from "./signals.ts";
 
 export async function serve({ role }: { role: Role }): Promise<void> {
   const server = await startServer(readSettings(process.env), role);
   const stopped = stopRequested();
+  await shrinkHeap();
   const { url, services } = server;
   services.log.info({ url, role }, url ? `Arreio is listening on ${url}` : "Arreio is working, with no port.");
 
