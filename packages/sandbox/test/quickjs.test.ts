@@ -141,6 +141,16 @@ describe("isolation", () => {
     await vi.waitFor(() => expect(reaped.workers).toBe(0), 30_000);
   });
 
+  test("a job whose worker is still starting when the server stops is told so", async () => {
+    const backend = new Threads();
+    const running = run("1", { backend });
+    await backend.close();
+    expect([await running, backend.workers]).toEqual([
+      { output: "", truncated: false, error: "The code was stopped." },
+      0,
+    ]);
+  });
+
   test.each([
     "Array.prototype.toJSON = () => 7; console.log(1)",
     "Object.prototype.toJSON = () => 7; await tools.get_order({})",

@@ -34,7 +34,7 @@ export class Threads {
     const output = Output.ofSize(job.limits.outputBytes);
     let ending: Ending | undefined;
     try {
-      ending = job.signal.aborted ? { error: STOPPED } : await attend(worker, job, output);
+      ending = job.signal.aborted || this.#isClosed ? { error: STOPPED } : await attend(worker, job, output);
     } finally {
       // Ending its thread is the one way to stop any code, and gives a full memory back at once.
       if (ending?.files) this.#rest(worker);
@@ -64,7 +64,8 @@ export class Threads {
       this.#wake(worker);
       this.#workers.delete(worker);
     });
-    await once(worker, "message");
+    // Closing may end it before it is ready.
+    await Promise.race([once(worker, "message"), once(worker, "exit")]);
     return worker;
   }
 
