@@ -21,11 +21,21 @@ export function evals(transport: () => Transport) {
     advance,
     /** Runs the trials that are left, and gives the results. After a failure it can be called again. */
     async finish(id: string, { concurrency = DEFAULT_CONCURRENCY, onTrial, signal }: FinishOptions = {}) {
+      const failures: unknown[] = [];
       async function work(): Promise<void> {
-        for (let step = await advance(id, { signal }); step.trial; step = await advance(id, { signal }))
-          onTrial?.(step);
+        try {
+          while (failures.length === 0) {
+            const step = await advance(id, { signal });
+            if (!step.trial) return;
+            onTrial?.(step);
+          }
+        } catch (error) {
+          failures.push(error);
+        }
       }
+      // Trials cost money, so none is left running behind a rejection.
       await Promise.all(Array.from({ length: concurrency }, work));
+      if (failures.length > 0) throw failures[0];
       return get(id, { signal });
     },
     list: (query?: PageQuery, options?: CallOptions): Listing<api.EvalHead> =>
