@@ -22,15 +22,15 @@ export async function dev(folder: string | undefined): Promise<void> {
     const operator = { url: server.url as string, key: settings.operatorKey };
     const sections = [describeServer(operator.url, settings, standIn !== undefined)];
     const kept = await openKeptTenants(settings.dataDir);
-    const admins = [];
+    let first: { tenant: string; key: string } | undefined;
     for (const example of examples) {
       const key = await loadExample(example, operator, kept.entry).finally(kept.save);
-      admins.push({ tenant: example.id, key });
       await announceReady(example, operator.url, key);
-      const describe = example === examples[0] ? describeTenant : describeBriefly;
+      const describe = first ? describeBriefly : describeTenant;
       sections.push(await describe(example, { url: operator.url, key }));
+      first ??= { tenant: example.id, key };
     }
-    sections.push(...admins.slice(0, 1).map((admin) => describeConsole(operator, admin)));
+    if (first) sections.push(describeConsole(operator, first));
     console.log(plain(`${sections.join("\n\n")}\n\nCtrl-C stops it.`));
     await stopped;
   } finally {
