@@ -1,3 +1,5 @@
+import { parseJson } from "@arreio/core";
+
 /** Follows a call's arguments as they arrive, to tell when they are a whole JSON object. It parses them at most once. */
 export class ArgumentsScanner {
   #state: "blank" | "open" | "whole" | "malformed" = "blank";
@@ -20,7 +22,7 @@ export class ArgumentsScanner {
       if (start === "") return;
       this.#state = this.blank && start.startsWith("{") ? "open" : "malformed";
     }
-    if (this.#state === "open" && this.#closes(fragment)) this.#state = isJson(text) ? "whole" : "malformed";
+    if (this.#state === "open" && this.#closes(fragment)) this.#state = parseJson(text) ? "whole" : "malformed";
   }
 
   #closes(fragment: string): boolean {
@@ -31,15 +33,6 @@ export class ArgumentsScanner {
       else if (char === "{") this.#depth++;
       else if (char === "}" && --this.#depth === 0) return true;
     }
-    return false;
-  }
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
     return false;
   }
 }

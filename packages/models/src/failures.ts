@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type ModelFailure } from "@arreio/core";
+import { isJsonObject, type Json, type JsonObject, type ModelFailure, parseJson } from "@arreio/core";
 import { HttpError, type HttpResponse, retryAfterMs } from "@arreio/runtime";
 
 const OUT_OF_CREDIT = /insufficient_quota|enforced_spend_limit_reached|billing_error/;
@@ -58,7 +58,7 @@ export function toFailure(error: unknown): ModelFailure {
 
 /** For a response that is not a stream. */
 export function responseFailure({ status, headers }: HttpResponse, body: string): Failure {
-  const error = describe(parseOrText(body));
+  const error = describe(parseJson(body) ?? body);
   const what = status < 300 ? `${status} with no event stream` : status;
   const failure = sort(status < 300 ? (error.status ?? status) : status, error, `The provider answered ${what}`);
   const exactMs = Number.parseFloat(String(headers["retry-after-ms"]));
@@ -109,12 +109,4 @@ function fields(value: Json | undefined): Partial<JsonObject> {
 
 function strings(...values: unknown[]): string[] {
   return values.filter((value) => typeof value === "string");
-}
-
-function parseOrText(body: string): Json {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return body;
-  }
 }
