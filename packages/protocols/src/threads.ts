@@ -1,5 +1,5 @@
 import type { Message } from "@arreio/core";
-import { type Chat, invalidField, notFound, type Placed, type Thread, type Transfer } from "@arreio/runtime";
+import { type Chat, notFound, type Placed, type Thread } from "@arreio/runtime";
 
 /** Marks the ids of messages that came from the journal, so that none is taken for a new one when it comes back. */
 export const STORED = "arreio:";
@@ -22,22 +22,4 @@ export async function historyOf(thread: Thread | undefined): Promise<(Message & 
   return messages
     .filter(({ runId }, index) => !(latest?.isOpen && runId === latest.runId && index > asked))
     .map((message, index) => ({ ...message, id: `${STORED}${message.runId}:${index}` }));
-}
-
-const DATA_URL = /^data:([^;,]*)(?:;[^;,]*){0,5};base64,/;
-/** Node's decoder would pass over these, and give other bytes than were meant. */
-const NOT_BASE64 = /[^\w+/=\s-]/;
-
-/** A file at any other address is never fetched. */
-export function inlineFile(url: string | undefined, name: string | undefined, path: string): Transfer {
-  const [head, type = ""] = DATA_URL.exec(url ?? "") ?? [];
-  if (!url || !head) throw invalidField(path, "must carry its file inline, as a data URL in base64");
-  const encoded = url.slice(head.length);
-  if (NOT_BASE64.test(encoded)) throw invalidField(path, "is not valid base64");
-  return { name: name ?? "file", type, content: Buffer.from(encoded, "base64") };
-}
-
-/** Of a message whose content is text, or a list of parts. */
-export function textIn({ content }: { content?: string | { text?: string | null }[] | null }): string {
-  return typeof content === "string" ? content : (content ?? []).flatMap(({ text }) => text ?? []).join("\n\n");
 }

@@ -1,9 +1,9 @@
 import { CLIENT, type Config } from "@arreio/core";
 import type { AskedApproval } from "@arreio/runtime";
 import { z } from "zod";
+import { textIn } from "../content.ts";
 import { waitNotice } from "../notices.ts";
 import { callOf, LOST, type Part, type Pause, type ShownCall, type Stream } from "../reply/parts.ts";
-import { textIn } from "../threads.ts";
 import { callsIn, type RunInput, verdict } from "./input.ts";
 
 const PROTOCOL_VERSION = "1.0";

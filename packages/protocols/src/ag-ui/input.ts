@@ -2,9 +2,9 @@ import { externalId } from "@arreio/contract";
 import { digest, TIERS } from "@arreio/core";
 import { invalidField, type Sent } from "@arreio/runtime";
 import { z } from "zod";
+import { inlineFile, textIn } from "../content.ts";
 import { type Answer, failure, resultIn } from "../reply/answers.ts";
 import type { ShownCall } from "../reply/parts.ts";
-import { inlineFile, textIn } from "../threads.ts";
 
 const text = z.string().nullish();
 const part = z.object({

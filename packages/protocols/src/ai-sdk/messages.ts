@@ -2,9 +2,9 @@ import { externalId, json } from "@arreio/contract";
 import { digest, TIERS } from "@arreio/core";
 import type { Sent } from "@arreio/runtime";
 import { z } from "zod";
+import { inlineFile } from "../content.ts";
 import { type Answer, failure } from "../reply/answers.ts";
 import type { ShownCall } from "../reply/parts.ts";
-import { inlineFile } from "../threads.ts";
 
 const text = z.string().optional();
 const part = z.object({

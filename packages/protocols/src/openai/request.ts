@@ -1,8 +1,8 @@
 import type { Said } from "@arreio/core";
 import { invalidField, type Sent } from "@arreio/runtime";
 import { z } from "zod";
+import { inlineFile, textIn } from "../content.ts";
 import { type Answer, resultIn } from "../reply/answers.ts";
-import { inlineFile, textIn } from "../threads.ts";
 
 const MAX_MESSAGES = 10_000;
 
