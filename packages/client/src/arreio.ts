@@ -29,6 +29,7 @@ type ApprovalQuery = PageQuery & Partial<Pick<api.Approval, "status" | "kind" | 
 
 export class Arreio {
   readonly #options: ArreioOptions;
+  /** Groups of methods are given a function for it, since fields are set before the constructor runs. */
   readonly #transport: Transport;
 
   constructor(options: ArreioOptions) {

@@ -6,42 +6,39 @@ type MemoryQuery = PageQuery & Partial<Pick<api.Memory, "scope" | "status" | "us
 type FeedbackQuery = PageQuery & Partial<Pick<api.Feedback, "agent" | "rating" | "runId">>;
 type RuleQuery = PageQuery & Partial<Pick<api.Rule, "agent" | "status">>;
 
-/** The transport is asked for at each call, since a client's fields are set before its constructor runs. */
-type Through = () => Transport;
-
-export function memories(through: Through) {
+export function memories(transport: () => Transport) {
   return {
     /** Company memory is pending until an admin approves it. A duplicate gives the memory that is there. */
     create: (body: api.NewMemory, options?: PostOptions) =>
-      through().json<api.Memory>("POST", "/memories", { ...options, body }),
-    list: (query?: MemoryQuery, options?: CallOptions) => listing<api.Memory>(through(), "/memories", query, options),
-    get: (id: string, options?: CallOptions) => through().json<api.Memory>("GET", path`/memories/${id}`, options),
+      transport().json<api.Memory>("POST", "/memories", { ...options, body }),
+    list: (query?: MemoryQuery, options?: CallOptions) => listing<api.Memory>(transport(), "/memories", query, options),
+    get: (id: string, options?: CallOptions) => transport().json<api.Memory>("GET", path`/memories/${id}`, options),
     /** Company memory becomes pending again. */
     update: (id: string, body: api.MemoryChange, options?: CallOptions) =>
-      through().json<api.Memory>("PATCH", path`/memories/${id}`, { ...options, body }),
-    delete: (id: string, options?: CallOptions) => through().json<void>("DELETE", path`/memories/${id}`, options),
+      transport().json<api.Memory>("PATCH", path`/memories/${id}`, { ...options, body }),
+    delete: (id: string, options?: CallOptions) => transport().json<void>("DELETE", path`/memories/${id}`, options),
   };
 }
 
-export function feedback(through: Through) {
+export function feedback(transport: () => Transport) {
   return {
     /** With `rule`, it also proposes a rule for the run's agent. */
     create: (runId: string, body: api.NewFeedback, options?: PostOptions) =>
-      through().json<api.Feedback>("POST", path`/runs/${runId}/feedback`, { ...options, body }),
+      transport().json<api.Feedback>("POST", path`/runs/${runId}/feedback`, { ...options, body }),
     list: (query?: FeedbackQuery, options?: CallOptions) =>
-      listing<api.Feedback>(through(), "/feedback", query, options),
+      listing<api.Feedback>(transport(), "/feedback", query, options),
   };
 }
 
-export function rules(through: Through) {
+export function rules(transport: () => Transport) {
   return {
-    list: (query?: RuleQuery, options?: CallOptions) => listing<api.Rule>(through(), "/rules", query, options),
-    get: (id: string, options?: CallOptions) => through().json<api.Rule>("GET", path`/rules/${id}`, options),
+    list: (query?: RuleQuery, options?: CallOptions) => listing<api.Rule>(transport(), "/rules", query, options),
+    get: (id: string, options?: CallOptions) => transport().json<api.Rule>("GET", path`/rules/${id}`, options),
     /** Proposes a new version. The active one stays in force until that is approved. */
     update: (id: string, body: api.RuleChange, options?: CallOptions) =>
-      through().json<api.Rule>("PATCH", path`/rules/${id}`, { ...options, body }),
-    revoke: (id: string, options?: CallOptions) => through().json<void>("DELETE", path`/rules/${id}`, options),
+      transport().json<api.Rule>("PATCH", path`/rules/${id}`, { ...options, body }),
+    revoke: (id: string, options?: CallOptions) => transport().json<void>("DELETE", path`/rules/${id}`, options),
     /** The rules in force, as part of a config. */
-    export: (options?: CallOptions) => through().json<api.RuleExport>("GET", "/rules/export", options),
+    export: (options?: CallOptions) => transport().json<api.RuleExport>("GET", "/rules/export", options),
   };
 }

@@ -5,6 +5,7 @@ import { Refused } from "./refused.ts";
 import { parseAddress } from "./source/address.ts";
 
 const MAX_QUERY_CHARS = 100_000;
+const MAX_DESCRIBE_CHARS = 2_000;
 const MAX_PARAMS = 1_000;
 const MAX_NAMES = 2_000;
 const MAX_NAME_CHARS = 300;
@@ -29,7 +30,7 @@ const INPUT: JsonObject = {
     },
     describe: {
       type: "string",
-      maxLength: MAX_NAMES,
+      maxLength: MAX_DESCRIBE_CHARS,
       description:
         'In place of query: "*" lists the tables that you may read, and "schema.table" or "schema.*" gives their ' +
         "columns. Separate several with commas. The system catalogs cannot be queried.",

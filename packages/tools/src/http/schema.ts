@@ -16,17 +16,16 @@ const MAX_URL_CHARS = 4_000;
 export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 export const OWN_HEADERS = [
-  ...[
-    "accept-encoding",
-    "arreio-callback-url",
-    "connection",
-    "content-length",
-    "expect",
-    "host",
-    "idempotency-key",
-    "keep-alive",
-  ],
-  ...["transfer-encoding", "upgrade"],
+  "accept-encoding",
+  "arreio-callback-url",
+  "connection",
+  "content-length",
+  "expect",
+  "host",
+  "idempotency-key",
+  "keep-alive",
+  "transfer-encoding",
+  "upgrade",
 ];
 
 export const HEADER_RULE = "must be a number, a boolean or one line of Latin-1 text";

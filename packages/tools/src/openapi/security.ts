@@ -59,7 +59,7 @@ export class Security {
     const asked = parameters
       .filter((one) => isCredential(one) && (one.required === true || way.length === 0 || isAuthorization(one)))
       .map((one) => ({ where: one.in as "header" | "query", name: textOf(one.name) }))
-      .filter(({ where, name }) => !way.some((one) => placeOf(one) === identity(where, name)));
+      .filter(({ where, name }) => !way.some((one) => identityOf(one) === identity(where, name)));
     return [...way, ...asked.map(({ where, name }) => this.#whole(name.toLowerCase(), where, name))];
   }
 
@@ -119,7 +119,7 @@ export class Security {
 }
 
 /** The `identity` of the parameter that a credential fills in. */
-export function placeOf(credential: Credential): string {
+export function identityOf(credential: Credential): string {
   return credential.in === "oauth" ? identity("header", "authorization") : identity(credential.in, credential.name);
 }
 
@@ -138,7 +138,7 @@ function isAuthorization({ in: where, name }: JsonObject): boolean {
 /** A spec that asks for two credentials in one place, as Google's do, can only mean either of them. */
 function onePerPlace(all: Credential[]): Credential[] {
   const best = all.toSorted((a, b) => Number(a.isMakeshift ?? false) - Number(b.isMakeshift ?? false));
-  return all.filter((one) => one === best.find((other) => placeOf(other) === placeOf(one)));
+  return all.filter((one) => one === best.find((other) => identityOf(other) === identityOf(one)));
 }
 
 function tokenUrl(written: string, base: string): string {

@@ -7,7 +7,7 @@ import { bodyOf } from "./body.ts";
 import { Names, slug } from "./names.ts";
 import { inputsOf, type Operation } from "./operations.ts";
 import { MAX_SCHEMAS, Schemas, TooManySchemas } from "./schemas.ts";
-import { placeOf, type Security } from "./security.ts";
+import { identityOf, type Security } from "./security.ts";
 import { type Note, objectOf, prose, quote, type Spec, Unsupported } from "./spec.ts";
 
 const MAX_DESCRIPTION_CHARS = 1_000;
@@ -37,7 +37,7 @@ export function toolOf(importer: Importer, operation: Operation, note: Note) {
   if (credentials.length > 0 && /^http:/i.test(base)) noteOnce(`credentials would go unencrypted to ${quote(base)}`);
   if (Object.keys(objectOf(operation.own.callbacks)).length > 0) note("its callbacks are left out");
   const body = bodyOf(spec, method, inputs.body, note);
-  const taken = { path, given: new Set(credentials.map(placeOf)) };
+  const taken = { path, given: new Set(credentials.map(identityOf)) };
   const offered = [...parameterArguments(spec, inputs.parameters, taken, note), ...body.arguments];
 
   const keys = credentials.filter((one) => one.in === "query");
