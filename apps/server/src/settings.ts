@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { allowProblem } from "@arreio/egress";
 import { DEFAULT_MODELS } from "@arreio/models";
-import type { Endpoint } from "@arreio/runtime";
+import { type Endpoint, wholeNumber } from "@arreio/runtime";
 import { StartupError } from "@arreio/store";
 import { type OtlpSettings, otlpSettings, wantsOtlp } from "@arreio/telemetry";
 import { z } from "zod";
@@ -15,11 +15,6 @@ export type Environment = Record<string, string | undefined>;
 
 const url = (protocol: RegExp, example: string) =>
   z.url({ protocol, error: `must be a URL such as ${example}` }).optional();
-
-function wholeNumber(max: number) {
-  const error = `must be a whole number from 0 to ${max}`;
-  return z.string().regex(/^\d+$/, { error }).transform(Number).pipe(z.number().max(max, { error }));
-}
 
 const key = z
   .string({ error: `must be set, to at least ${MIN_KEY_CHARS} random characters (openssl rand -hex 32)` })
@@ -51,7 +46,7 @@ const model = z.object({
 
 const server = z.object({
   HOST: z.string().default("127.0.0.1"),
-  PORT: wholeNumber(65_535).optional(),
+  PORT: wholeNumber(0, 65_535).optional(),
   REDIS_URL: url(/^rediss?$/, "redis://host:6379"),
   ARREIO_PUBLIC_URL: url(/^https?$/, "https://agents.example.com"),
   ARREIO_OPERATOR_KEY: key,
@@ -59,7 +54,7 @@ const server = z.object({
   ARREIO_SECRET_KEY_FALLBACKS: list.refine((keys) => keys.every(({ length }) => length >= MIN_KEY_CHARS), {
     error: `must be keys of at least ${MIN_KEY_CHARS} characters, with commas between them`,
   }),
-  ARREIO_RATE_LIMIT: wholeNumber(1_000_000_000).default(60),
+  ARREIO_RATE_LIMIT: wholeNumber(0, 1_000_000_000).default(60),
   ARREIO_EGRESS_ALLOW: list.superRefine((entries, context) => {
     const problem = entries.map(allowProblem).find(Boolean);
     if (problem) context.addIssue({ code: "custom", message: `has a bad entry: ${problem}` });

@@ -46,4 +46,5 @@ export * from "./view/followers.ts";
 export * from "./view/public-events.ts";
 export * from "./view/view.ts";
 export * from "./view/waiting.ts";
+export * from "./whole-number.ts";
 export * from "./within.ts";

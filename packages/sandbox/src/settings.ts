@@ -1,6 +1,6 @@
+import { wholeNumber } from "@arreio/runtime";
 import { z } from "zod";
 import { vmSettings } from "./vm/settings.ts";
-import { wholeNumber } from "./whole-number.ts";
 import { MB } from "./workspace.ts";
 
 /** The least that QuickJS starts in, and the most that it can address. */

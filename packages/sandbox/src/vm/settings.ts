@@ -1,5 +1,5 @@
+import { wholeNumber } from "@arreio/runtime";
 import { z } from "zod";
-import { wholeNumber } from "../whole-number.ts";
 import { MB } from "../workspace.ts";
 import { parseRepository } from "./repositories.ts";
 
