@@ -4,8 +4,8 @@ const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const MINUTE_MS = 60_000;
 const DAY_MINUTES = 24 * 60;
 const MAX_CACHED_CLOCKS = 50;
-/** Each hop reaches an opening or a midnight, so this looks more than a year ahead. */
-const MAX_HOPS = 800;
+/** A closed day takes two hops, so this looks more than two years ahead. */
+const MAX_HOPS = 1_600;
 const TIME = /^(\d{4}-\d\d-\d\d)[T ]([01]\d|2[0-3]):([0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/;
 
 export const DAYS_KEY = new RegExp(`^(${DAYS.join("|")})(-(${DAYS.join("|")}))?$`);
@@ -43,7 +43,7 @@ export function nextOpening(hours: Hours, at: number): number | undefined {
     const { date, minutes } = localAt(time, hours.timezone);
     const next = Math.min(DAY_MINUTES, ...rangesOn(hours, date).flatMap(([from]) => (from > minutes ? from : [])));
     // An hour short at first, since the clocks may go forward on the way.
-    const hop = next - minutes > 60 && next < DAY_MINUTES ? next - minutes - 60 : next - minutes;
+    const hop = next - minutes > 60 ? next - minutes - 60 : next - minutes;
     time += hop * MINUTE_MS - (time % MINUTE_MS);
   }
   return undefined;

@@ -37,6 +37,17 @@ test("the next opening is the first open minute, also when the clocks change", (
   );
 });
 
+test("an opening at midnight is met after a day that lost an hour", () => {
+  const weekdays = { ...desk, days: { "mon-fri": ["00:00-24:00"] } };
+  expect(nextOpening(weekdays, Date.parse("2026-03-07T12:00-05:00"))).toBe(Date.parse("2026-03-09T00:00-04:00"));
+});
+
+test("an opening is found after a year of closed dates", () => {
+  const closed = Array.from({ length: 365 }, (_, day) => new Date(Date.UTC(2027, 0, 1 + day)).toJSON().slice(0, 10));
+  const at = Date.parse("2027-01-01T00:00-05:00");
+  expect(nextOpening({ ...desk, closed }, at)).toBe(Date.parse("2028-01-01T03:00-05:00"));
+});
+
 test("hours that never open have no next opening", () => {
   expect(nextOpening({ ...desk, days: {} }, 0)).toBeUndefined();
 });
