@@ -303,7 +303,8 @@ function changeCalls(run: Run, event: Extract<Event, { callId: string }>): Parti
   if (calls.some((call) => !call.outcome)) return { calls, made, crashes: 0 };
 
   const fresh = calls.map(fingerprint).filter((print) => !run.seen.includes(print));
-  return { calls, made, seen: [...run.seen, ...fresh], staleSteps: fresh.length > 0 ? 0 : run.staleSteps + 1 };
+  const staleSteps = fresh.length > 0 ? 0 : run.staleSteps + 1;
+  return { calls, made, crashes: 0, seen: [...run.seen, ...fresh], staleSteps };
 }
 
 /** A call in doubt keeps the facts that it was sent on: read again, they might show its own effect and forbid it. */

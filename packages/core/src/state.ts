@@ -8,7 +8,7 @@ import { foldSession, isSessionEvent, NEW_SESSION, type Session } from "./sessio
 import { savedBy, withSaved } from "./variables.ts";
 
 /** Stored with each snapshot. Raise it whenever the same events fold to a different state, and old ones are ignored. */
-export const STATE_VERSION = 4;
+export const STATE_VERSION = 5;
 
 export interface State {
   /** How many events have been folded. */

@@ -9,7 +9,7 @@ import type { StopReason } from "./words.ts";
 
 /** Steps in a row that only repeat earlier calls. The third identical call ends the run. */
 const MAX_STALE_STEPS = 2;
-/** Crashes in a row with no finished step between them: past this, the run itself is the likely cause. */
+/** Crashes in a row with no step or call finished between them: past this, the run itself is the likely cause. */
 export const MAX_CRASHES = 5;
 
 export interface Stop {

@@ -39,6 +39,20 @@ test.each([
   expect(command?.stop?.reason ?? command?.type).toBe(expected);
 });
 
+test("a flow is failed for crashes in one call, and not for one crash in each of many", () => {
+  const [input, start] = started();
+  const flow = [{ ...input, kind: "flow", flow: { tool: "f", input: {} } }, start];
+  const step = (index, crashes) => [
+    { type: "flow.stepped", path: `${index}` },
+    { type: "calls.planned", calls: [{ id: `c${index}`, tool: "look", input: {} }] },
+    ...repeat(crashes, crashed),
+  ];
+  const finished = (index) => ({ type: "call.finished", callId: `c${index}`, tool: "look", status: "ok", result: 1 });
+  const many = Array.from({ length: MAX_CRASHES }, (_, index) => [...step(index, 1), finished(index)]);
+  expect(next(given(flow, ...many)).type).toBe("stepFlow");
+  expect(next(given(flow, step(0, MAX_CRASHES))).stop.reason).toBe("failed");
+});
+
 test("the running run goes first, and then the others in order of arrival", () => {
   const events = [started(), received("second"), received("third")];
   expect(next(given(...events)).run.id).toBe("r");
