@@ -4,7 +4,7 @@ import type { ToolSpec } from "./config/schema.ts";
 import { durationMs } from "./config/values.ts";
 import type { Draft } from "./events.ts";
 import { evaluate, holds, type Scope } from "./expressions.ts";
-import { canonicalJson, type JsonObject } from "./json.ts";
+import { canonicalJson, type JsonObject, wholeText } from "./json.ts";
 
 const DEFAULT_TIMEOUT_MS = durationMs("72h");
 const MAX_SUMMARY_CHARS = 2_000;
@@ -125,8 +125,7 @@ export function askOutcome(
 function summarize(tool: Tool, scope: Scope): string {
   const source = gatingOf(tool)?.summary;
   if (source === undefined) return `${tool.name}: ${tool.description}`.slice(0, MAX_SUMMARY_CHARS);
-  const value = evaluate(source, scope);
-  const summary = typeof value === "string" ? value : JSON.stringify(value);
+  const summary = wholeText(evaluate(source, scope));
   if (summary.length > MAX_SUMMARY_CHARS) throw new Error(`its summary is longer than ${MAX_SUMMARY_CHARS} characters`);
   return summary;
 }

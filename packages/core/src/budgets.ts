@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Agent, Budgets, Config } from "./config/config.ts";
 import type { Limits } from "./events.ts";
 import { NO_USAGE } from "./model.ts";
@@ -6,7 +5,6 @@ import type { ProblemCode } from "./problems.ts";
 import { modelOfTier } from "./routing.ts";
 import type { Tier } from "./words.ts";
 
-const MAX_CACHED_CALENDARS = 50;
 /** What a step is expected to write, until it is known. */
 const RESERVED_OUTPUT_TOKENS = 500;
 
@@ -80,17 +78,6 @@ export function tierProblem(config: Config, agent: Agent, roles: readonly string
   return mayAfford(config, limitsFor(agent, roles), model)
     ? undefined
     : "has no price, which the agent's cost limits need";
-}
-
-const calendars = new LRUCache({
-  max: MAX_CACHED_CALENDARS,
-  // The Swedish write dates as YYYY-MM-DD.
-  memoMethod: (timeZone: string) => new Intl.DateTimeFormat("sv-SE", { timeZone }),
-});
-
-/** As YYYY-MM-DD. */
-export function dayOf(at: number, timezone: string | undefined): string {
-  return timezone ? calendars.memo(timezone).format(at) : new Date(at).toISOString().slice(0, 10);
 }
 
 function mostGenerous<Key extends string>(

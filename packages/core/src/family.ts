@@ -1,5 +1,5 @@
 import type { Limits, Parent } from "./events.ts";
-import type { Run } from "./run.ts";
+import { type Run, rootIdOf } from "./run.ts";
 import { findRun, type State } from "./state.ts";
 
 // A child run lives in its parent's journal. So starting, ending and cancelling one are each a single commit.
@@ -32,7 +32,7 @@ export function asParent(run: Run, callId: string): Parent | undefined {
     timeMs: limits.timeMs - spentMs,
     costUsd: limits.costUsd === undefined ? undefined : limits.costUsd - (costUsd ?? 0),
   };
-  return { runId: run.id, callId, root: parent?.root ?? run.id, agents, configVersion, left };
+  return { runId: run.id, callId, root: rootIdOf(run), agents, configVersion, left };
 }
 
 /** A run's own limits, within what its parent has left. */
@@ -44,8 +44,8 @@ export function withinParent(own: Limits, { parent }: Run): Limits {
 }
 
 /** The run under which this one's credentials are kept. */
-export function holderOf({ id, parent, credentialsOf }: Pick<Run, "id" | "parent" | "credentialsOf">): string {
-  return credentialsOf ?? parent?.root ?? id;
+export function holderOf(run: Pick<Run, "id" | "parent" | "credentialsOf">): string {
+  return run.credentialsOf ?? rootIdOf(run);
 }
 
 /** What a run passes to one that goes on with its work: a child, an undo, or one for the messages that it left. */

@@ -1,5 +1,5 @@
 import type { Call } from "./calls.ts";
-import type { Step, Wait } from "./config/flow.ts";
+import { LONGEST_FLOW_WAIT, type Step, type Wait } from "./config/flow.ts";
 import { computeArguments, durationMs } from "./config/values.ts";
 import { outcomeText } from "./context/results.ts";
 import { evaluate, type Scope } from "./expressions.ts";
@@ -12,7 +12,7 @@ import type { Awaited } from "./words.ts";
 /** The rule of a flow's own wait, which is journaled as a call but never meets the gate. */
 export const FLOW_WAIT = "flow";
 
-const LONGEST_WAIT_MS = durationMs("90d");
+const LONGEST_WAIT_MS = durationMs(LONGEST_FLOW_WAIT);
 const MAX_OUTCOME_WAIT_MS = durationMs("72h");
 const WITH_OFFSET = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/;
 /** Branches after which the flow ends. */

@@ -24,6 +24,11 @@ const clocks = new LRUCache({
     new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" }),
 });
 
+/** As YYYY-MM-DD. With no time zone, in UTC. */
+export function dayOf(at: number, timezone: string | undefined): string {
+  return (timezone ? clocks.memo(timezone).format(at) : new Date(at).toISOString()).slice(0, 10);
+}
+
 /** As in `sat 2026-12-26 14:05`. */
 export function localTime(at: number, timezone: string): string {
   const local = clocks.memo(timezone).format(at);

@@ -17,6 +17,11 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
+/** A string as it is, and any other value as JSON. */
+export function wholeText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
 export function nestsTooDeep(value: unknown, room = MAX_JSON_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return false;
   return room === 0 || Object.values(value).some((child) => nestsTooDeep(child, room - 1));

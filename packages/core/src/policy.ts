@@ -2,6 +2,7 @@ import type { Config } from "./config/config.ts";
 import type { Policy, Wording } from "./config/policy.ts";
 import { evaluate, type Scope } from "./expressions.ts";
 import { nextOpening } from "./hours.ts";
+import { wholeText } from "./json.ts";
 import type { State } from "./state.ts";
 
 export type Due = { at: number } & (
@@ -39,6 +40,5 @@ export function nextDue(config: Config, state: State, now: number): Due | undefi
 
 /** Throws if an expression has no value. */
 export function worded(wording: Wording, scope: Scope): string {
-  const value = typeof wording === "string" ? wording : evaluate(wording.expr, scope);
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return typeof wording === "string" ? wording : wholeText(evaluate(wording.expr, scope));
 }

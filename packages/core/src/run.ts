@@ -317,6 +317,11 @@ export function fingerprint({ tool, input, started, outcome }: Call): string {
   return digest(canonicalJson([tool, input, started?.effect === "read" ? outcome : null]));
 }
 
+/** The run that the user started, which this one is or works for. */
+export function rootIdOf({ id, parent }: Pick<Run, "id" | "parent">): string {
+  return parent?.root ?? id;
+}
+
 /** The call by which a run is waiting for its user's answer, if any. */
 export function pendingQuestion({ calls, stopRequested }: Run): Call | undefined {
   return stopRequested ? undefined : calls.find(({ wait }) => wait?.for.kind === "user");

@@ -3,7 +3,7 @@ import { EMPTY_HISTORY, type History } from "./context/history.ts";
 import { noteOutside } from "./context/outside.ts";
 import { record, recordDecision } from "./context/record.ts";
 import type { Event } from "./events.ts";
-import { foldRun, newRun, type Run, type RunEvent } from "./run.ts";
+import { foldRun, newRun, type Run, type RunEvent, rootIdOf } from "./run.ts";
 import { foldSession, isSessionEvent, NEW_SESSION, type Session } from "./session.ts";
 import { savedBy, withSaved } from "./variables.ts";
 
@@ -93,7 +93,6 @@ function inherit(run: Run, event: Event, { guidance, members, files }: History, 
 /** What a call of `saver` saves holds for all the runs that work on the same message. */
 function saving(run: Run, event: Event, saver: Run): Run {
   const saved = savedBy(event);
-  const rootIdOf = ({ id, parent }: Run) => parent?.root ?? id;
   return saved && rootIdOf(run) === rootIdOf(saver) ? { ...run, vars: withSaved(run.vars, saved) } : run;
 }
 

@@ -1,8 +1,8 @@
-import type { Run } from "./run.ts";
+import { type Run, rootIdOf } from "./run.ts";
 
 /** That of the caller's own trace, or else the root run's id, so that it needs no storing and leads back to the run. */
-export function traceIdOf({ id, parent, traceparent }: Pick<Run, "id" | "parent" | "traceparent">): string {
-  return traceparent?.split("-")[1] ?? (parent?.root ?? id).replaceAll("-", "");
+export function traceIdOf(run: Pick<Run, "id" | "parent" | "traceparent">): string {
+  return run.traceparent?.split("-")[1] ?? rootIdOf(run).replaceAll("-", "");
 }
 
 /** W3C Trace Context: a version, a trace, a span and flags, of which no id is all zeros. A later version may add more. */

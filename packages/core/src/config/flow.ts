@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type Wording, wording } from "./policy.ts";
-import { CALL_SCOPE, duration, expression, isSecret, name, type Value, value } from "./values.ts";
+import { CALL_SCOPE, callArguments, duration, expression, name, type Value } from "./values.ts";
 
 const SCOPE = [...CALL_SCOPE, "clientContext", "steps", "now"];
-const LONGEST_WAIT = "90d";
+export const LONGEST_FLOW_WAIT = "90d";
 
 export type Wait = { for: number } | { until: Wording } | { signal: string; key: Wording; timeout: number };
 
@@ -42,9 +42,9 @@ const KINDS = {
 const text = wording(SCOPE);
 const wait = z.union(
   [
-    z.strictObject({ for: duration(LONGEST_WAIT) }),
+    z.strictObject({ for: duration(LONGEST_FLOW_WAIT) }),
     z.strictObject({ until: text.describe("A time in ISO 8601, with its offset.") }),
-    z.strictObject({ signal: z.string().min(1), key: text, timeout: duration(LONGEST_WAIT).prefault("72h") }),
+    z.strictObject({ signal: z.string().min(1), key: text, timeout: duration(LONGEST_FLOW_WAIT).prefault("72h") }),
   ],
   { error: "must be { for }, { until } or { signal, key, timeout? }" },
 );
@@ -53,10 +53,7 @@ const branch = z.lazy(() => z.array(step));
 const step: z.ZodType<Step> = z
   .strictObject({
     call: z.string().describe("A tool's name."),
-    input: z.record(
-      z.string(),
-      value(SCOPE).refine((given) => !isSecret(given), "cannot be a secret; bind it in that tool"),
-    ),
+    input: callArguments(SCOPE),
     wait,
     as: z.string().regex(/^[a-zA-Z]\w{0,63}$/, "must be letters, digits or _, starting with a letter"),
     rejected: branch,

@@ -68,10 +68,15 @@ export function value(names: readonly string[] = CALL_SCOPE): z.ZodType<Value> {
   });
 }
 
-/** A call that the config asks for: a tool, and the arguments to call it with. */
-export function relatedCall(scope: string[]) {
+/** The arguments of a call that the config asks for. */
+export function callArguments(scope: string[]) {
   const argument = value(scope).refine((given) => !isSecret(given), "cannot be a secret; bind it in that tool");
-  return z.strictObject({ tool: name, input: z.record(z.string(), argument).default({}) });
+  return z.record(z.string(), argument);
+}
+
+/** Such a call: a tool, and the arguments to call it with. */
+export function relatedCall(scope: string[]) {
+  return z.strictObject({ tool: name, input: callArguments(scope).default({}) });
 }
 
 export function isSecret(candidate: Value): candidate is SecretValue | CredentialValue {

@@ -1,4 +1,5 @@
 import type { Event, JournalEvent } from "../events.ts";
+import { wholeText } from "../json.ts";
 import type { Run } from "../run.ts";
 import type { Outcome, Result } from "../words.ts";
 
@@ -21,7 +22,7 @@ const PREFACE = {
 export function outcomeText({ status, result, excerpt, problem }: Outcome): string {
   if (problem)
     return `${status === "ok" ? "The call went through, but its" : "Error: the"} result failed a check: ${problem.toWellFormed()}`;
-  const text = excerpt ?? (typeof result === "string" ? result : JSON.stringify(result));
+  const text = excerpt ?? wholeText(result);
   return PREFACE[status] + (text.trim() === "" ? "(empty)" : text.toWellFormed());
 }
 

@@ -1,7 +1,6 @@
 import { BYTES_PER_TOKEN, estimateTokens } from "../context/tokens.ts";
-import type { Json } from "../json.ts";
+import { type Json, wholeText } from "../json.ts";
 import { jsonLayout, layoutOf } from "./json-parts.ts";
-import { wholeText } from "./pages.ts";
 import { type Divided, divide, noFields, type Part, part } from "./parts.ts";
 import { match } from "./rank.ts";
 import { Selection } from "./selection.ts";

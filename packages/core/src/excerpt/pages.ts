@@ -1,14 +1,10 @@
 import { BYTES_PER_TOKEN } from "../context/tokens.ts";
-import type { Json } from "../json.ts";
+import { type Json, wholeText } from "../json.ts";
 
 /** Where to cut, best first: after a line, an item, a sentence, a tag, a field or a word. */
 const BOUNDARIES = [/\n/g, /\},(?=\{)|\],(?=\[)/g, /[}\]],/g, /[.!?] |。|<\/\w+>/g, /[,>]/g, /\s/g];
 const MAX_CHARACTER_BYTES = 4;
 const encoder = new TextEncoder();
-
-export function wholeText(result: Json): string {
-  return typeof result === "string" ? result : JSON.stringify(result);
-}
 
 /** The whole result in pages of at most `tokens`. Joined, they are exactly its text. */
 export function pages(result: Json, tokens: number): string[] {
