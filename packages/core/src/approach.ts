@@ -21,7 +21,7 @@ export type Consultation = { modelName: string; model: Model } & (
   | ({ type: "summarize" } & SummaryRequest)
 );
 
-export type Approach =
+type Approach =
   | Consultation
   | Gathering
   | { type: "append"; events: Draft[] }

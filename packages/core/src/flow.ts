@@ -26,7 +26,7 @@ export type FlowMove =
   | { type: "fail"; why: string };
 
 /** `path` is where the flow then stands, `kept` the last step's result, and `replies` what it says on the way. */
-export type Advance = { path: string; kept?: { name: string; result: Json }; replies: string[]; move: FlowMove };
+type Advance = { path: string; kept?: { name: string; result: Json }; replies: string[]; move: FlowMove };
 
 /**
  * Takes a flow from the step that has just ended to the next that needs the outside world. A path such as `2.do.0`

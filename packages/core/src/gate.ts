@@ -31,7 +31,13 @@ export type Verdict =
  * The one check before any call executes. The call is made as `pinned` (the config that its run started with)
  * defines it, and must pass the rules of both that config and the present one.
  */
-export function gate(pinned: Config, present: Present, run: Run, call: Call, now: Circumstances = {}): Verdict {
+export function gate(
+  pinned: Config,
+  present: Present,
+  run: Run,
+  call: Call,
+  circumstances: Circumstances = {},
+): Verdict {
   const tool = pinned.tools.get(call.tool);
   // The same words for a withheld tool as for an invented one, so that the model learns nothing of it.
   if (!tool || !(call.onStart || run.tools.includes(call.tool))) {
@@ -40,7 +46,7 @@ export function gate(pinned: Config, present: Present, run: Run, call: Call, now
   if (call.malformed) return fault("schema", call.malformed);
   const scope = scopeOf(present, { context: run.context, vars: call.vars ?? run.vars });
   // The right to it comes with the right to its agent.
-  if (call.onStart) return checkCall(pinned, present, tool, call, scope, now);
+  if (call.onStart) return checkCall(pinned, present, tool, call, scope, circumstances);
   if (pickedSeveral(run)) return deny("intent", SEVERAL_INTENTS);
   const stop = exhausted(run);
   if (stop) return deny("budget", `The run has reached a limit (${stop.reason}).`);
@@ -50,7 +56,7 @@ export function gate(pinned: Config, present: Present, run: Run, call: Call, now
 
   const whyNot = run.kind === "agent" ? whyWithheld : whyNotGranted;
   const withheld = whyNot(pinned, present, tool.name) ?? whyNot(present.config, present, tool.name);
-  return withheld ? notAvailable(withheld, tool.name) : checkCall(pinned, present, tool, call, scope, now);
+  return withheld ? notAvailable(withheld, tool.name) : checkCall(pinned, present, tool, call, scope, circumstances);
 }
 
 /** The same check for a call outside any run, as from a page that a user has open. No agent chose it. */
@@ -67,7 +73,7 @@ function checkCall(
   tool: Tool,
   call: Call,
   scope: Scope,
-  now: Circumstances,
+  circumstances: Circumstances,
 ): Verdict {
   return failingClosed(() => {
     const definitions = definitionsOf(tool, present);
@@ -82,7 +88,7 @@ function checkCall(
     }
     return (
       checkConditions(definitions, withNow(sendable.scope, present)) ??
-      checkApproval(definitions, present, sendable, call, now)
+      checkApproval(definitions, present, sendable, call, circumstances)
     );
   });
 }
@@ -135,7 +141,7 @@ function checkApproval(
   present: Present,
   sendable: Sendable,
   call: Call,
-  now: Circumstances,
+  circumstances: Circumstances,
 ): Verdict {
   const { tool, scope } = sendable;
   const values = definitions.flatMap(({ once }) => (once === undefined ? [] : [evaluate(once, scope)]));
@@ -143,7 +149,7 @@ function checkApproval(
   const keys = values.map((value) => digest(canonicalJson([tool.name, mapStrings(value, String, String)])));
   const once = [...new Set(keys), ...(call.undoes ? [undoKey(call.undoes)] : [])];
 
-  const ask = approvalNeeded(definitions, { ...withNow(scope, present), input: scope.input }, now);
+  const ask = approvalNeeded(definitions, { ...withNow(scope, present), input: scope.input }, circumstances);
   const allowed = { type: "allowed", once, businessKey: values[0], ...sendable } as const;
   if (!ask) return { ...allowed, rule: call.onStart ? "onStart" : passedBy(tool) };
   if (isApproved(call, ask, present.deciders)) return { ...allowed, rule: "approval" };

@@ -9,7 +9,7 @@ export type ReasoningPart = Replayable & { type: "reasoning"; text: string };
 export type CallPart = Replayable & { type: "call"; id: string; name: string; arguments: string };
 export type Part = TextPart | ReasoningPart | CallPart;
 
-export interface CallResultMessage {
+interface CallResultMessage {
   id: string;
   text: string;
   isError: boolean;
@@ -33,7 +33,7 @@ export interface ToolOffer {
   input: JsonObject;
 }
 
-export type Effort = "none" | "low" | "medium" | "high" | "max";
+type Effort = "none" | "low" | "medium" | "high" | "max";
 
 /**
  * A request in no provider's dialect. Its history starts with a user message; every call has a unique id, a safe

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from "./json.ts";
 
-export type Retrieved = { document: string; score: number };
+type Retrieved = { document: string; score: number };
 
 /** What a search found, best first. Any result with `hits` of this shape counts as a search's. */
 export function retrievedIn(result: Json | undefined): Retrieved[] | undefined {

@@ -30,7 +30,7 @@ export type Effect = (typeof EFFECTS)[number];
 /** `tool`: may this call be made? `outcome`: did this call happen? For that, `approved` means that it did. */
 export type CallApprovalKind = "tool" | "outcome";
 /** A proposal is something that would reach other people's prompts. It belongs to no journal, and holds up no run. */
-export const PROPOSAL_KINDS = ["memory", "rule"] as const;
+const PROPOSAL_KINDS = ["memory", "rule"] as const;
 export type ProposalKind = (typeof PROPOSAL_KINDS)[number];
 export const APPROVAL_KINDS = ["tool", "outcome", ...PROPOSAL_KINDS] as const;
 export type ApprovalKind = (typeof APPROVAL_KINDS)[number];

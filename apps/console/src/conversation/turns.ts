@@ -1,7 +1,7 @@
 import type { Message } from "@arreio/client";
 import type { Activity, Part } from "./activity.ts";
 
-export type KeyedMessage = Message & { key: string };
+type KeyedMessage = Message & { key: string };
 export type Item = Part | { type: "message"; key: string; message: Message };
 
 export interface Turn {

@@ -21,7 +21,7 @@ export function useAddress() {
   ] as const;
 }
 
-export interface Filter {
+interface Filter {
   name: string;
   label: string;
   /** Makes it a menu. */

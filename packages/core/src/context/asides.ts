@@ -38,5 +38,5 @@ export function recordAside(history: History, event: SessionEvent): History {
 export function recordUnanswered(history: History, run: Run): History {
   const input: Entry = { type: "input", runId: run.id, text: inputText(run) };
   const heard = { ...history, late: [...history.late, input] };
-  return run.attachments.length > 0 ? tellLate(heard, run.id, `That message had files, which you cannot read.`) : heard;
+  return run.attachments.length > 0 ? tellLate(heard, run.id, "That message had files, which you cannot read.") : heard;
 }

@@ -6,7 +6,7 @@ import { contextOf } from "./context.ts";
 import { PIPELINE_VERSION, prepare } from "./prepare.ts";
 
 /** With a `problem`, the request is not the one that was sent, if there is one at all. */
-export type Rebuilt = { request?: ModelRequest; problem?: string };
+type Rebuilt = { request?: ModelRequest; problem?: string };
 
 /** The request of a past step, from the state just before it and the config that its run pinned. */
 export function rebuild(pinned: Config, state: State, step: Event<"step.started">): Rebuilt {

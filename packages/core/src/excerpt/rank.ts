@@ -9,7 +9,7 @@ const NUMBER_WEIGHT = 3;
 const LONG_NUMBER = /^(?!\+\d{1,4}$).*\d{3}/;
 const MAX_JOINED_WORDS = 12;
 
-export interface Match {
+interface Match {
   score: number;
   /** Equal for texts that hold the same terms of the query. */
   kind: string;

@@ -8,7 +8,7 @@ import { compileProgram } from "./program.ts";
 const MAX_RULES = 32;
 const MAX_PATTERN_CHARS = 500;
 const MAX_PHRASE_CHARS = 100;
-/** These two are for all the rules of a list together. */
+/** For all the rules of a list together. */
 const MAX_TOTAL_PHRASE_CHARS = 50_000;
 
 const guardRule = z

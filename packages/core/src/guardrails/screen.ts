@@ -3,7 +3,7 @@ import type { GuardRule } from "./schema.ts";
 
 const CREDENTIALS: readonly GuardRule[] = [{ action: "block", detect: ["credentials"] }];
 
-export type Screened = {
+type Screened = {
   /** With a mask in place of every match, of block rules as well. */
   text: string;
   /** The labels of the redact rules that matched. */
