@@ -1,9 +1,8 @@
-import { readFile } from "node:fs/promises";
 import { until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { lacksBrowser } from "../support/browser.ts";
-import { ask, press, row, sees, useConsole, violations } from "../support/console.ts";
+import { ask, closed, downloaded, press, row, sees, useConsole, violations } from "../support/console.ts";
 import { texts, whatsappTenant } from "../support/whatsapp.ts";
 import { call, callThenTell, OPERATOR_KEY, useWorld } from "../support/world.ts";
 
@@ -12,7 +11,6 @@ const world = useWorld();
 describe.skipIf(lacksBrowser)("the console's administration", () => {
   const open = useConsole(world);
   const goTo = (page, name) => page.getByRole("navigation").getByRole("link", { name }).click();
-  const closed = (dialog) => dialog.waitFor({ state: "detached" });
 
   async function write(page, config) {
     await page.getByRole("textbox", { name: "The config" }).click();
@@ -96,8 +94,7 @@ describe.skipIf(lacksBrowser)("the console's administration", () => {
     await press(page, "Close");
     await sees((await open(undefined, link.split("/console")[1])).getByRole("banner"), "zoé/1");
 
-    const [saved] = await Promise.all([page.waitForEvent("download"), press(zoe, "Export")]);
-    expect(await readFile(await saved.path(), "utf8")).toContain("Private words.");
+    expect((await downloaded(zoe, "Export")).text).toContain("Private words.");
     await sees(await ask(zoe, "Erase", { Type: "zoe" }), "not this user's id");
     await press(page, "Back");
     await closed(page.getByRole("dialog"));
@@ -188,6 +185,75 @@ describe.skipIf(lacksBrowser)("the console's administration", () => {
     await row(page, "key.revoke").waitFor();
   });
 
+  test("rules, memories and documents are edited and taken away", async () => {
+    const tenant = await world.tenant(undefined, (config) => Object.assign(config, { knowledge: { faq: {} } }));
+    const { admin } = tenant;
+    const approve = async () => tenant.decide((await tenant.pending())[0].id);
+    const run = await (await tenant.session()).say("Hi.");
+    const { ruleId } = await admin.post(`/runs/${run.id}/feedback`, { rating: "down", rule: "Be brief." });
+    await approve();
+    await admin.post("/memories", { scope: "company", text: "We close on Sundays." });
+    await approve();
+    await tenant.ana.post("/memories", { scope: "user", text: "Prefers tea." });
+    const document = `/knowledge/faq/documents/${encodeURIComponent("policy/devolução")}`;
+    await admin.put(document, { text: "Returns take thirty days." });
+    const page = await open(admin.key, "/memory?view=rules");
+
+    const versions = async () =>
+      (await admin.get(`/rules/${ruleId}`)).versions.map(({ status, text }) => [status, text]);
+    await closed(await ask(row(page, "Be brief."), "Edit", { Text: "Be very brief." }));
+    expect(await versions()).toEqual([
+      ["active", "Be brief."],
+      ["pending", "Be very brief."],
+    ]);
+    await approve();
+    await page.reload();
+    await closed(await ask(row(page, "Be very brief."), "Revoke"));
+    expect(await versions()).toEqual([
+      ["superseded", "Be brief."],
+      ["revoked", "Be very brief."],
+    ]);
+    await sees(row(page, "Be very brief."), "Revoked");
+
+    for (const [tab, scope, before, status] of [
+      ["Company", "company", "We close on Sundays.", "pending"],
+      ["Users", "user", "Prefers tea.", "active"],
+    ]) {
+      const memories = async () => (await admin.get(`/memories?scope=${scope}`)).data;
+      await page.getByRole("tab", { name: tab }).click();
+      await closed(await ask(row(page, before), "Edit", { "One sentence": "That has changed." }));
+      expect(await memories()).toMatchObject([{ text: "That has changed.", status }]);
+      await ask(row(page, "That has changed."), "Delete");
+      await sees(page, "No memories found");
+      expect(await memories()).toEqual([]);
+    }
+    expect(await tenant.pending()).toEqual([]);
+
+    await goTo(page, "Knowledge");
+    const text = "  Returns take sixty days.\n\n# Exceptions\n";
+    await closed(await ask(row(page, "devolução"), "Edit", { Text: text }));
+    expect((await admin.get(document)).text).toBe(text);
+    await press(row(page, "devolução"), "Edit");
+    expect(await page.getByRole("dialog").getByLabel("Text").inputValue()).toBe(text);
+    await press(page, "Back");
+    await closed(page.getByRole("dialog"));
+    await ask(row(page, "devolução"), "Delete");
+    await sees(page, "No documents yet");
+    expect((await admin.send("GET", document)).status).toBe(404);
+  });
+
+  test("usage is downloaded as the reader's spreadsheet expects it", async () => {
+    const tenant = await world.tenant(() => ({ text: "Hi.", usage: { input: 1_250_000, output: 0 } }));
+    await (await tenant.session()).say("Hi.");
+    const usage = await downloaded(await open(tenant.admin.key, "/overview"), "CSV");
+    const { text } = await tenant.admin.send("GET", "/usage/export?groupBy=day,agent,model");
+    expect(text).toContain(",1.25,");
+    expect(usage).toEqual({ name: "usage.csv", text: `\ufeff${text}` });
+
+    const fleet = await downloaded(await open(OPERATOR_KEY, "/tenants", { locale: "pt-BR" }), "CSV");
+    expect(fleet).toEqual({ name: "tenants.csv", text: expect.stringMatching(`\n"${tenant.id}";.*;1,25;`) });
+  });
+
   test("a failed delivery is sent again", async () => {
     const { meta, ana, tenant } = await whatsappTenant(world);
     meta.faults.push({ status: 401, code: 190 });
@@ -199,13 +265,18 @@ describe.skipIf(lacksBrowser)("the console's administration", () => {
     await sees(page, "No message has failed");
   });
 
-  test("the operator sees usage, sets limits, suspends, and starts a tenant from nothing", async () => {
+  test("the operator sees usage, sets limits, reissues a key, suspends, and starts a tenant from nothing", async () => {
     const tenant = await world.tenant(() => ({ text: "Hi.", usage: { input: 2_000_000, output: 0 } }));
     await (await tenant.session()).say("Hi.");
     const page = await open(OPERATOR_KEY);
     const its = page.getByRole("row").filter({ has: page.getByText(tenant.id, { exact: true }) });
     await sees(its, "$2.00");
     await closed(await ask(its, "Limits", { "USD a month": "50" }));
+    const key = await (await ask(its, "New admin key")).locator("pre").innerText();
+    await press(page, "Close");
+    await closed(page.getByRole("dialog"));
+    expect(await tenant.admin.using(key).get("/me")).toMatchObject({ tenant: tenant.id, admin: true });
+    expect((await tenant.admin.send("GET", "/me")).status).toBe(401);
     await closed(await ask(its, "Suspend"));
     expect(await world.operator.get(`/tenants/${tenant.id}`)).toMatchObject({
       limits: { monthlyUsd: 50 },

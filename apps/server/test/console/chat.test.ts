@@ -1,7 +1,7 @@
 import { sequence, until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { lacksBrowser, serve } from "../support/browser.ts";
-import { ask, press, say, sees, tokenOf, useConsole, violations } from "../support/console.ts";
+import { ask, downloaded, press, say, sees, tokenOf, useConsole, violations } from "../support/console.ts";
 import { call, callThenTell, deferred, httpTool, useWorld, withBuiltIns, withTool } from "../support/world.ts";
 
 const world = useWorld();
@@ -133,8 +133,7 @@ describe.skipIf(lacksBrowser)("the console's chat", () => {
     await sees(log(page), "Let me see.");
     expect(JSON.stringify(tenant.model.requests[0].messages)).toContain("Total: 42");
     expect((await tenant.admin.get("/files")).data).toMatchObject([{ user: "ana" }]);
-    const [saved] = await Promise.all([page.waitForEvent("download"), press(log(page), "nota ç.txt")]);
-    expect(saved.suggestedFilename()).toMatch(/\.txt$/);
+    expect((await downloaded(log(page), "nota ç.txt")).name).toMatch(/\.txt$/);
   });
 
   test("shows an artifact, whose queries run as the user", async () => {

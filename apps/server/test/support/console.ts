@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
@@ -41,11 +42,20 @@ export const tokenOf = async (tenant, user, rest = {}) => (await tenant.admin.po
 export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 export const row = (page, text) => page.getByRole("row").filter({ hasText: text });
+export const closed = (dialog) => dialog.waitFor({ state: "detached" });
+
+const pageOf = (within) => within.page?.() ?? within;
+
+/** Presses a button, and reads the file that it saves. */
+export async function downloaded(within, name) {
+  const [saved] = await Promise.all([pageOf(within).waitForEvent("download"), press(within, name)]);
+  return { name: saved.suggestedFilename(), text: await readFile(await saved.path(), "utf8") };
+}
 
 /** Presses a button, fills in the dialog that it opens, and confirms. */
 export async function ask(within, name, fields = {}) {
   await press(within, name);
-  const dialog = (within.page?.() ?? within).getByRole("dialog");
+  const dialog = pageOf(within).getByRole("dialog");
   for (const [label, value] of Object.entries(fields)) {
     const field = dialog.getByLabel(new RegExp(`^${label}`)).first();
     await (typeof value === "boolean" ? field.setChecked(value) : field.fill(value));
