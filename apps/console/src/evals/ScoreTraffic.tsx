@@ -1,4 +1,4 @@
-import type { Arreio } from "@arreio/client";
+import { type Arreio, ArreioError } from "@arreio/client";
 import { Checkbox, NativeSelect, Text, TextInput } from "@mantine/core";
 import { useLocation } from "wouter";
 import { DAY_MS } from "../i18n/format.ts";
@@ -14,10 +14,17 @@ function create(api: Arreio, fields: Fields) {
   const recent = { label: t("Last {count} days", { count }), agent, since: ago(1) };
   const earlier = { label: t("The {count} days before", { count }), agent, since: ago(2), until: ago(1) };
   const windows = fields.isOn("compare") ? [earlier, recent] : [recent];
-  return api.evals.create({
-    name: fields.optional("name") ?? recent.label,
-    traffic: { windows, judge: model ? { model } : undefined },
-  });
+  const traffic = { windows, judge: model ? { model } : undefined };
+  return api.evals
+    .create({ name: fields.optional("name") ?? recent.label, traffic })
+    .catch((error) => Promise.reject(namingPeriod(error, windows)));
+}
+
+/** The server names a period with no runs by its place in the request, which the form does not show. */
+function namingPeriod(error: unknown, windows: { label: string }[]): unknown {
+  const path = error instanceof ArreioError && error.problem.errors?.[0]?.path;
+  const period = windows.find((_, side) => path === `traffic.windows.${side}`)?.label;
+  return period ? new Error(t("There is no run to score in this period: {period}", { period })) : error;
 }
 
 export function ScoreTraffic() {

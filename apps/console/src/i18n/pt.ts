@@ -464,6 +464,7 @@ export const pt = {
   "There are conversations that wait for a person.": "Há conversas esperando por uma pessoa.",
   "There is no agent for you to talk to": "Não há agente com quem você possa falar",
   "There is no difference.": "Não há diferenças.",
+  "There is no run to score in this period: {period}": "Não há execução para avaliar neste período: {period}",
   "There is no such page, or it is not for your role.": "Esta página não existe ou não é para o seu papel.",
   "This call was sent and no answer came. Check in the other system whether it happened.":
     "Esta chamada foi enviada e a resposta não veio. Confira no outro sistema se ela aconteceu.",

@@ -130,9 +130,15 @@ export function Viewer({
 }) {
   const [isOpen, setOpen] = useState(false);
   const [hasInput, setHasInput] = useState(false);
+
+  function open() {
+    setHasInput(false);
+    setOpen(true);
+  }
+
   return (
     <>
-      <Button variant="default" {...look} onClick={() => setOpen(true)}>
+      <Button variant="default" {...look} onClick={open}>
         {label}
       </Button>
       <Modal

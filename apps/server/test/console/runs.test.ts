@@ -1,9 +1,8 @@
-import { readFile } from "node:fs/promises";
 import { sequence, until } from "@arreio/testkit";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { lacksBrowser } from "../support/browser.ts";
-import { ask, press, row, say, sees, useConsole, violations } from "../support/console.ts";
+import { ask, closed, downloaded, press, row, say, sees, useConsole, violations } from "../support/console.ts";
 import { call, callThenTell, httpTool, useWorld, withTool } from "../support/world.ts";
 
 const world = useWorld();
@@ -74,9 +73,17 @@ describe.skipIf(lacksBrowser)("the console's runs", () => {
     await sees(page, "The rule waits for approval");
     expect(await tenant.pending()).toMatchObject([{ kind: "rule", input: { text: "Ask before holding an order." } }]);
 
+    // Escape would lose what was typed, so it closes only a dialog in which nothing has been.
     await press(page, "Make this an eval case");
-    const [saved] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
-    expect(parse(await readFile(await saved.path(), "utf8"))).toEqual({
+    await page.getByLabel("Compare with config version").fill("1");
+    await press(page.getByRole("dialog"), "Close");
+    await closed(page.getByRole("dialog"));
+    await press(page, "Make this an eval case");
+    await page.getByLabel("Compare with config version").press("Escape");
+    await closed(page.getByRole("dialog"));
+
+    await press(page, "Make this an eval case");
+    expect(parse((await downloaded(page, "Download")).text)).toEqual({
       cases: [await tenant.admin.get(`/runs/${run.id}/case`)],
     });
     await page.getByLabel("Compare with config version").fill("1");
@@ -103,5 +110,38 @@ describe.skipIf(lacksBrowser)("the console's runs", () => {
     await ask(page, "Cancel the run");
     await sees(page, /^Cancelled$/);
     expect((await tenant.admin.get("/approvals?kind=tool")).data).toMatchObject([{ status: "withdrawn" }]);
+  });
+
+  test("recorded runs are scored, and a period that has none is named", async () => {
+    const tenant = await world.tenant(sequence({ text: "Hello." }, { error: { status: 401 } }));
+    const good = await (await tenant.session()).say("Hi.");
+    const bad = await (await tenant.session("bia")).say("Hi.");
+    const page = await open(tenant.admin.key, "/evals");
+    const dialog = await ask(page, "Score recorded runs", { Name: "This week", Compare: true });
+    await sees(dialog, "There is no run to score in this period: The 7 days before");
+    await dialog.getByLabel("Compare").uncheck();
+    await press(dialog, "Start");
+    await sees(row(page, good.id.slice(-8)), /^Passed$/);
+    await sees(row(page, bad.id.slice(-8)), /^Failed$/);
+    expect((await tenant.admin.get("/evals")).data).toMatchObject([
+      { name: "This week", kind: "traffic", total: 2, done: 2, passed: 1 },
+    ]);
+  });
+
+  test("closing a session records the reason, and cancels the run that waits in it", async () => {
+    const tenant = await world.tenant(
+      callThenTell(call("refund")),
+      withTool("refund", { approval: { by: ["manager"] } }),
+    );
+    const run = await (await tenant.session()).say("Refund order 7.");
+    const page = await open(tenant.admin.key, `/sessions/${run.sessionId}`);
+    await closed(await ask(page, "Close the session", { Reason: "Settled by phone." }));
+    await sees(page.getByRole("log"), "The session was closed: Settled by phone.");
+    expect(await tenant.admin.get(`/sessions/${run.sessionId}`)).toMatchObject({
+      status: "closed",
+      closed: { reason: "Settled by phone." },
+    });
+    expect(await tenant.reaches(run.id)).toMatchObject({ stopReason: "cancelled" });
+    expect(tenant.posts()).toEqual([]);
   });
 });
