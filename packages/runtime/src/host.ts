@@ -44,6 +44,11 @@ export class Host {
     return this.#phase !== "serving";
   }
 
+  /** How far a session's journal went when this process last saw it. */
+  lastSeen(session: SessionRef): number {
+    return this.#snapshots.get(session).state.seq;
+  }
+
   read(session: SessionRef): Promise<State> {
     const writer = new Writer(this.#ports, this.#snapshots, session);
     return writer.commit(async ({ state }) => ({ driving: { type: "unchanged" }, result: state }));

@@ -87,9 +87,12 @@ export class Runtime {
     const drive = !options.background && !this.host.draining;
     const { runId: id, agent, user } = input;
     const rules = await loadRules(this.#ports, session, { id, agent, user });
+    // Where it will most likely go, which spares writing the receipt twice.
+    const likely = formatPlaced({ runId: id, seq: this.host.lastSeen(session) + 1 });
+    const receipt = options.receipt && { ...options.receipt, result: likely };
     const { result, written, done } = await this.host.write(
       session,
-      { drive, caps: rules.present.caps, rules, receipt: options.receipt, toReceipt: formatPlaced },
+      { drive, caps: rules.present.caps, rules, receipt, toReceipt: formatPlaced },
       async (batch) => {
         const screened = screenInput(rules, batch.state, input);
         const placed = addInput(batch, screened);

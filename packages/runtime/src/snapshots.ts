@@ -12,7 +12,7 @@ export interface Snapshot {
   chars: number;
 }
 
-export const BEGINNING: Snapshot = { state: EMPTY_STATE, chars: 1 };
+const BEGINNING: Snapshot = { state: EMPTY_STATE, chars: 1 };
 
 /** A tenant that is imported again has sessions of the same ids, which may stand where they did before. */
 const keyOf = ({ tenant, id }: SessionRef) => tenant.uid + id;

@@ -14,7 +14,7 @@ import { lacksCredential } from "../secrets.ts";
 import type { Reading, ToolOutcome } from "../tool.ts";
 import { type Sender, sendUnlessBroken } from "./send.ts";
 
-export const MAX_READ_INPUT_CHARS = 64_000;
+const MAX_READ_INPUT_CHARS = 64_000;
 
 /** A reading, and what explains it: the `rule` behind its verdict, and if it was sent, as what and with what outcome. */
 export type Explained = Reading & { rule: string; sent?: Sendable; outcome?: ToolOutcome };

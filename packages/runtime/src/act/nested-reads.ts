@@ -6,7 +6,7 @@ import { agentOf, loadRules } from "../rules.ts";
 import type { Reading } from "../tool.ts";
 import { fitsAsInput, gatedRead } from "./gated-read.ts";
 
-export const MAX_NESTED_READS = 100;
+const MAX_NESTED_READS = 100;
 const MAX_NAME_CHARS = 64;
 
 /** Commits events at once, and says whether that worked. */

@@ -51,9 +51,12 @@ export class Transaction {
     this.connection.query(enter(tenant));
   }
 
-  /** From here on, it reaches the control tables and the jobs, and no tenant's. */
+  /**
+   * From here on, it reaches the control tables and the jobs, and no tenant's. With the search path put back, Postgres
+   * keeps its plans for those whichever tenant came before.
+   */
   leave(): void {
-    this.connection.query("set local role none");
+    this.connection.query("set local role none; set local search_path to default");
   }
 }
 

@@ -2,11 +2,13 @@ import { type Logger, Unavailable } from "@arreio/runtime";
 import pg from "pg";
 import { type Backend, type Connection, INSUFFICIENT_PRIVILEGE, StartupError, tracked } from "./backend.ts";
 import { nameOf } from "./frequent.ts";
-import { Shares } from "./shares.ts";
+import { Seats } from "./seats.ts";
 
 const MAX_CONNECTIONS = 10;
 /** So that others find a connection while one tenant floods the server, or waits for its own locks. */
 const MAX_TENANT_CONNECTIONS = 6;
+/** Longer than a turn's transactions take on a busy server. */
+const PATIENCE_MS = 50;
 const MAX_JOB_CONNECTIONS = 3;
 const MAX_BEGIN_ATTEMPTS = 4;
 const CONNECT_TIMEOUT_MS = 5_000;
@@ -23,20 +25,30 @@ type Work<Result> = (connection: Connection) => Promise<Result>;
 
 export async function connectPostgres(connectionString: string, log: Logger): Promise<Backend> {
   const options = { connectionString, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
-  const pool = new pg.Pool({
-    ...options,
-    max: MAX_CONNECTIONS,
-    idleTimeoutMillis: CONNECTION_LIFETIME_SECONDS * 1000,
-    maxLifetimeSeconds: CONNECTION_LIFETIME_SECONDS,
-    pipeline: true,
+  // A pool of one opens its connection when it is first wanted, and replaces it when it breaks or grows old.
+  const pools = Array.from(
+    { length: MAX_CONNECTIONS },
+    () =>
+      new pg.Pool({
+        ...options,
+        max: 1,
+        idleTimeoutMillis: CONNECTION_LIFETIME_SECONDS * 1000,
+        maxLifetimeSeconds: CONNECTION_LIFETIME_SECONDS,
+        pipeline: true,
+      }),
+  );
+  const seats = new Seats(pools, {
+    share: MAX_TENANT_CONNECTIONS,
+    patienceMs: PATIENCE_MS,
+    maxWaitMs: CONNECT_TIMEOUT_MS,
   });
   const urgent = new pg.Pool({ ...options, max: 1, query_timeout: URGENT_TIMEOUT_MS });
-  for (const each of [pool, urgent])
-    each.on("error", ({ message }) => log.warn({ reason: message }, "Lost a database connection."));
+  for (const pool of [...pools, urgent])
+    pool.on("error", ({ message }) => log.warn({ reason: message }, "Lost a database connection."));
   // A connection that breaks while it is in use fails its queries, which is where that is handled.
-  pool.on("connect", (client) => client.on("error", () => {}));
-  const prepares = await isDirect(pool).catch(async (error) => {
-    await pool.end();
+  for (const pool of pools) pool.on("connect", (client) => client.on("error", () => {}));
+  const prepares = await isDirect(urgent).catch(async (error) => {
+    await urgent.end();
     throw new StartupError(`Cannot use the database in DATABASE_URL: ${reasonOf(error)}`);
   });
 
@@ -64,7 +76,7 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
       .catch(again);
   }
 
-  async function transaction<Result>(setup: string, work: Work<Result>, attempt = 1): Promise<Result> {
+  async function transaction<Result>(pool: pg.Pool, setup: string, work: Work<Result>, attempt = 1): Promise<Result> {
     const client = await pool.connect().catch(classify);
     const connection = tracked((text, params, rowMode) => send(batching(client), text, params, rowMode));
     let broken = false;
@@ -93,21 +105,20 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
     } finally {
       client.release(broken);
     }
-    return transaction(setup, work, attempt + 1);
+    return transaction(pool, setup, work, attempt + 1);
   }
 
-  const shares = new Shares(MAX_TENANT_CONNECTIONS, CONNECT_TIMEOUT_MS);
   return {
     exclusive: false,
-    query: (text, params, rowMode) => send(pool, text, params, rowMode),
+    query: (text, params, rowMode) => seats.within(undefined, (pool) => send(pool, text, params, rowMode)),
     urgent: (text, params, rowMode) => send(urgent, text, params, rowMode),
     // The setup is what enters a tenant, and so tells them apart.
-    transaction: (setup, work) => shares.within(setup, () => transaction(setup, work)),
+    transaction: (setup, work) => seats.within(setup, (pool) => transaction(pool, setup, work)),
     listen,
     bossOptions: { ...options, max: MAX_JOB_CONNECTIONS },
     async close() {
       closed = true;
-      await Promise.allSettled([pool.end(), urgent.end(), ...[...listeners].map((client) => client.end())]);
+      await Promise.allSettled([...pools, urgent, ...listeners].map((each) => each.end()));
     },
   };
 }

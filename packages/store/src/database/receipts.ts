@@ -31,5 +31,5 @@ export async function claimReceipt(
 
 /** For a result that was not known when the receipt was claimed. */
 export function amendReceipt({ connection }: Transaction, receipt: Receipt | undefined, result: string): void {
-  if (receipt) connection.query(AMEND, [receipt.key, result]);
+  if (receipt && receipt.result !== result) connection.query(AMEND, [receipt.key, result]);
 }
