@@ -11,19 +11,31 @@ const CREATED_AT_ONCE = 3;
 const WARM_UP_PASSES = 8;
 const ROUND_TURNS = 250;
 
-/** Two servers with as many turns behind them. One has one tenant, and on the other each turn is for the next of many. */
+/** Each turn is for the next of `count` users, who are dealt out over `tenants`. */
+function inRotation(tenants: [Contender, ...Contender[]], count: number): Pick<Contender, "open"> {
+  let turns = 0;
+  return {
+    open() {
+      const user = turns++ % count;
+      return (tenants[user % tenants.length] as Contender).open(`user-${user}`);
+    },
+  };
+}
+
+/** Two servers with as many users, and as many turns behind them. One has one tenant, and the other one for each user. */
 export const tenants: Scenario = async (lab, { rounds, tenantCount }) => {
   const arena = await startArena(lab);
   const [one, first] = [await arena.enter(arreio), await arena.enter(arreio)];
-  const all: Contender[] = [first];
+  const all: [Contender, ...Contender[]] = [first];
   await repeat(
     tenantCount - 1,
     async (_, index) => all.push(await first.addTenant(`tenant_${index}`)),
     CREATED_AT_ONCE,
   );
-  let turns = 0;
-  const many = { ...first, open: (user: string) => (all[turns++ % all.length] as Contender).open(user) };
-  const both = [one, many];
+  const both = [
+    { ...one, ...inRotation([one], tenantCount) },
+    { ...first, ...inRotation(all, tenantCount) },
+  ];
 
   for (const contender of both) await takeTurns(contender, WARM_UP_PASSES * tenantCount);
   const [ofOne = [], ofMany = []] = await interleave(both, rounds, (contender) => measureRound(contender, ROUND_TURNS));
