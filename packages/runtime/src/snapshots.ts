@@ -9,10 +9,12 @@ const MAX_CACHED_SESSIONS = 5_000;
 /** A session's state. It can be thrown away at any time, and folded again from the journal. */
 export interface Snapshot {
   state: State;
+  /** The size of the stored state that it started from, if any, and of that with the events since. */
+  storedChars: number;
   chars: number;
 }
 
-const BEGINNING: Snapshot = { state: EMPTY_STATE, chars: 1 };
+const BEGINNING: Snapshot = { state: EMPTY_STATE, storedChars: 0, chars: 1 };
 
 /** A tenant that is imported again has sessions of the same ids, which may stand where they did before. */
 const keyOf = ({ tenant, id }: SessionRef) => tenant.uid + id;

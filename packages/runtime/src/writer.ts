@@ -12,6 +12,12 @@ import { logIds } from "./ports/log.ts";
 import type { Ports } from "./ports/ports.ts";
 import type { Snapshot, Snapshots } from "./snapshots.ts";
 
+/**
+ * A stored state is replaced once the events since outweigh it by this much. So rewriting it stays a small part of what
+ * a turn stores, and opening a session reads only a few times its context.
+ */
+const GROWTH_PER_SNAPSHOT = 3;
+
 /** Runs under the session's lock, on its latest state, so no decision can be stale. It may add to the batch. */
 export type Decide<Result> = (batch: Batch, driver: string | null) => Promise<Decision<Result>>;
 export type Decision<Result> = { driving: Driving; result: Result; receiptResult?: string };
@@ -123,13 +129,14 @@ export class Writer {
 
     const { state, moments, policyTimer, audit } = batch;
     const events = batch.events.map((event, index) => ({ ...event, seq: base.state.seq + 1 + index }));
-    const snapshot = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0) ? JSON.stringify(state) : undefined;
+    const grown = { ...base, state, chars: base.chars + charsOf(events) };
+    const snapshot = isDue(grown, events) ? JSON.stringify(state) : undefined;
     const takesNoRoom = driving.type === "unchanged" ? !this.driver : ["release", "enqueue"].includes(driving.type);
     const [runs, unparks] = [[...batch.runs.values()], this.isCapped && takesNoRoom];
     return {
       write: { events, moments, runs, driving, unparks, snapshot, receiptResult, policyTimer, audit },
       result,
-      snapshot: { state, chars: snapshot?.length ?? base.chars + charsOf(events) },
+      snapshot: snapshot ? asStored(state, snapshot) : grown,
       staged,
     };
   }
@@ -147,9 +154,20 @@ export class Writer {
   }
 
   #advance({ stored, unseen }: Head): Snapshot {
-    const { state, chars } = stored ? { state: stored, chars: JSON.stringify(stored).length } : this.#committed;
-    return { state: unseen.reduce(fold, state), chars: chars + charsOf(unseen) };
+    const { state, storedChars, chars } = stored ? asStored(stored, JSON.stringify(stored)) : this.#committed;
+    return { state: unseen.reduce(fold, state), storedChars, chars: chars + charsOf(unseen) };
   }
+}
+
+function asStored(state: State, json: string): Snapshot {
+  return { state, storedChars: json.length, chars: json.length };
+}
+
+function isDue({ storedChars, chars }: Snapshot, events: JournalEvent[]): boolean {
+  return (
+    chars - storedChars >= GROWTH_PER_SNAPSHOT * storedChars &&
+    events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0)
+  );
 }
 
 function charsOf(events: Event[]): number {

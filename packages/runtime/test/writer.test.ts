@@ -28,3 +28,24 @@ test("a failed commit is not taken for landed because a cancel wrote the same fi
   await writer.commit(timeOut);
   expect(events.at(-1).type).toBe("run.ended");
 });
+
+test("a state is stored again once the events since outweigh it, so a long session's rewrites stay small", async () => {
+  const stored = [];
+  const journal = {
+    async write(_session, seq, decide) {
+      const { snapshot } = await decide({ unseen: [], driver: null });
+      if (snapshot) stored.push(seq / 500 + 1);
+    },
+  };
+  const session = { tenant: { uid: "t" }, id: "s" };
+  const writer = new Writer({ journal, clock: { now: () => 5 }, bus: { publish() {} } }, new Snapshots(), session);
+  // Each context takes the place of the last, so the state stays as large as one of them.
+  for (let commit = 0; commit < 10; commit++) {
+    await writer.commit(async (batch) => {
+      for (let event = 1; event < 500; event++) batch.add({ type: "context.set", runId: "r", context: {} });
+      batch.add({ type: "context.set", runId: "r", context: { text: "x".repeat(1_000_000) } });
+      return { driving: { type: "unchanged" } };
+    });
+  }
+  expect(stored).toEqual([1, 4, 7, 10]);
+});

@@ -23,7 +23,7 @@ export interface Head {
   ledger: Ledger;
 }
 
-/** A session's state is stored each time its journal has grown by this many events. */
+/** A session's state may be stored each time its journal has grown by this many events, and is the first time. */
 export const EVENTS_PER_SNAPSHOT = 500;
 
 /** What a write does about who drives the session. It commits with the events, or not at all. */
