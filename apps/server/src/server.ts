@@ -71,8 +71,8 @@ export async function startServer(settings: Settings, role: Role = "all"): Promi
       () => Promise.all([store.jobs.stopWorking(), tasks.stop()]),
     );
     if (works) {
-      await store.jobs.work<WakeUp>("wake", WAKE_SLOTS, (wakeUp) => runtime.wake(wakeUp));
-      await store.jobs.work<WakeUp>("timer", WAKE_SLOTS, (wakeUp) => runtime.wake(wakeUp));
+      await store.jobs.work<WakeUp>("wake", WAKE_SLOTS, (wakeUp) => wakeInTurn(services, wakeUp));
+      await store.jobs.work<WakeUp>("timer", WAKE_SLOTS, (wakeUp) => wakeInTurn(services, wakeUp));
       await store.jobs.work<WakeUp>("takeover", TAKEOVER_SLOTS, (wakeUp) => runtime.wake(wakeUp));
       await store.jobs.work<TaskJob>("task", TASK_SLOTS, (job) => tasks.run(job));
     }
@@ -87,6 +87,14 @@ export async function startServer(settings: Settings, role: Role = "all"): Promi
 export async function migrate(settings: StorageSettings): Promise<MigrationReport> {
   const store = await connectStore(settings, false, createLog(settings.logLevel));
   return store.migrations.migrateTenants().finally(store.close);
+}
+
+/** A tenant's backlog of jobs is a flood like any other. */
+async function wakeInTurn({ turnstile, runtime }: Services, wakeUp: WakeUp) {
+  const leave = await turnstile.enter(wakeUp.session.tenant.uid, "job");
+  const woken = runtime.wake(wakeUp);
+  woken.then(({ done }) => done).then(leave, leave);
+  return woken;
 }
 
 /** Lets responses that are on their way arrive, and closes each connection once it is idle. */

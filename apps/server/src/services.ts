@@ -7,7 +7,9 @@ import { startTelemetry } from "@arreio/telemetry";
 import { capabilities } from "./capabilities.ts";
 import { Configs } from "./config/configs.ts";
 import { SessionBus } from "./live/bus.ts";
+import { meterBusyness } from "./live/busyness.ts";
 import { createRateLimit } from "./live/rate-limit.ts";
+import { Turnstile } from "./live/turnstile.ts";
 import type { Log } from "./log.ts";
 import { ROOT, VERSION } from "./root.ts";
 import type { Settings, StorageSettings } from "./settings.ts";
@@ -59,6 +61,8 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     return tenant;
   });
   const redis = redisUrl ? await (await import("./live/redis.ts")).connectRedis(redisUrl, log) : undefined;
+  const busyness = meterBusyness();
+  const turnstile = new Turnstile(() => 100 * busyness() <= settings.busyPercent);
   if (settings.otlpProblem) log.error(`No telemetry is exported: ${settings.otlpProblem}`);
   const telemetry = await startTelemetry({
     otlp: settings.otlp,
@@ -66,6 +70,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     operatorProvider: operatorModel?.endpoint.type,
     log,
     driven: (): number => runtime.host.driven,
+    held: () => turnstile.waiting,
   });
 
   const ports: Ports = {
@@ -100,6 +105,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     tasks: new Tasks({ store, directory, runtime, followers, rateLimit, http: guarded, clock: systemClock }),
     metrics: telemetry.metrics,
     followers,
+    turnstile,
     rateLimit,
     readLimit: createRateLimit("read", settings.rateLimit * READS_PER_RUN, redis?.publisher),
     async close() {

@@ -55,6 +55,7 @@ const server = z.object({
     error: `must be keys of at least ${MIN_KEY_CHARS} characters, with commas between them`,
   }),
   ARREIO_RATE_LIMIT: wholeNumber(0, 1_000_000_000).default(60),
+  ARREIO_BUSY_PERCENT: wholeNumber(0, 100).default(50),
   ARREIO_EGRESS_ALLOW: list.superRefine((entries, context) => {
     const problem = entries.map(allowProblem).find(Boolean);
     if (problem) context.addIssue({ code: "custom", message: `has a bad entry: ${problem}` });
@@ -95,6 +96,7 @@ export function readSettings(environment: Environment) {
     secretKey: settings.ARREIO_SECRET_KEY,
     secretKeyFallbacks: settings.ARREIO_SECRET_KEY_FALLBACKS,
     rateLimit: settings.ARREIO_RATE_LIMIT,
+    busyPercent: settings.ARREIO_BUSY_PERCENT,
     egressAllow: settings.ARREIO_EGRESS_ALLOW,
     operatorModel: readOperatorModel(environment),
     toolsModule: readToolsModule(environment),

@@ -41,12 +41,13 @@ test.runIf(onPostgres)("a connection that is refused a tenant's role is replaced
 
 test("turns that alternate between tenants on the same connections each land in their own", async () => {
   const tenants = [await world.tenant(() => ({ text: "First." })), await world.tenant(() => ({ text: "Second." }))];
-  // Postgres keeps a statement's plan from its sixth use on.
-  for (let turn = 0; turn < 8; turn++)
-    await Promise.all(tenants.map(async (tenant) => (await tenant.session()).say("Hi.")));
-  const outputs = async ({ admin }) => (await admin.get("/runs")).data.map(({ output }) => output);
-  expect(await Promise.all(tenants.map(outputs))).toEqual([Array(8).fill("First."), Array(8).fill("Second.")]);
-  for (const { admin } of tenants) expect((await admin.get("/usage")).totals.runs).toBe(8);
+  // Postgres keeps a statement's plan from its sixth use on. With six connections each, the two have some in common.
+  const crowd = Array(8).fill(tenants).flat();
+  for (let round = 0; round < 6; round++)
+    await Promise.all(crowd.map(async (tenant) => (await tenant.session()).say("Hi.")));
+  const outputs = async ({ admin }) => (await admin.get("/runs?limit=100")).data.map(({ output }) => output);
+  expect(await Promise.all(tenants.map(outputs))).toEqual([Array(48).fill("First."), Array(48).fill("Second.")]);
+  for (const { admin } of tenants) expect((await admin.get("/usage")).totals.runs).toBe(48);
 });
 
 test("an id that Postgres would refuse does not fail the tenants that are looked up with it", async () => {

@@ -2,6 +2,12 @@ import { ALERT_KINDS, CALL_STATUSES, type Event, RUN_KINDS, type Run, STOP_REASO
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { callOf, SECONDS_BUCKETS, secondsBetween } from "./measures.ts";
 
+/** What this process has in hand at this moment. */
+export interface Load {
+  driven(): number;
+  held(): number;
+}
+
 /**
  * What this process has done, for Prometheus. Every label's values are listed in the source. None is a name that a
  * tenant or a model chose, so a thousand tenants make no more series than one.
@@ -30,7 +36,7 @@ export class Metrics {
     "route",
   );
 
-  constructor(driven: () => number) {
+  constructor({ driven, held }: Load) {
     // A rate misses the first of a series that did not start at zero, and these are the ones to alert on.
     for (const kind of RUN_KINDS) for (const stop_reason of STOP_REASONS) this.#runs.inc({ kind, stop_reason }, 0);
     for (const status of CALL_STATUSES) this.#calls.inc({ status }, 0);
@@ -38,6 +44,7 @@ export class Metrics {
 
     // The library's own set keeps a timer and an observer of garbage collection running, which nothing can stop.
     this.#read(Gauge, "arreio_sessions_driven", "Sessions that this process drives now.", driven);
+    this.#read(Gauge, "arreio_requests_held", "Requests and jobs that wait for this process to have time.", held);
     this.#read(Gauge, "process_start_time_seconds", "When the process began.", () => performance.timeOrigin / 1_000);
     this.#read(Gauge, "process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());
     this.#read(Gauge, "nodejs_heap_size_used_bytes", "Heap in use.", () => process.memoryUsage().heapUsed);

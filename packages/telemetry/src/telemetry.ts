@@ -1,23 +1,22 @@
 import type { Event, Run } from "@arreio/core";
 import { type Logger, logIds, type Observer, type SessionRef } from "@arreio/runtime";
-import { Metrics } from "./metrics.ts";
+import { type Load, Metrics } from "./metrics.ts";
 import type { OtlpSettings } from "./settings.ts";
 
 type Log = Logger & Record<"debug" | "info", Logger["warn"]>;
 
-interface Parts {
+interface Parts extends Load {
   otlp: OtlpSettings | undefined;
   version: string;
   /** The type of the operator's own provider, if there is one. */
   operatorProvider: string | undefined;
   log: Log;
   /** How many sessions this process drives. */
-  driven(): number;
 }
 
 /** Turns commits into metrics, log lines and, if there is a collector, spans. */
-export async function startTelemetry({ otlp: settings, driven, ...parts }: Parts) {
-  const metrics = new Metrics(driven);
+export async function startTelemetry({ otlp: settings, driven, held, ...parts }: Parts) {
+  const metrics = new Metrics({ driven, held });
   const otlp = settings && (await import("./otlp/otlp.ts")).startOtlp(settings, parts);
   const observer: Observer = {
     committed(session, moments) {

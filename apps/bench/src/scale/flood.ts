@@ -10,12 +10,7 @@ const ROUND_TURNS = 60;
 const PAUSE_MS = 20;
 /** For the flood to build up. */
 const RAMP_MS = 1_500;
-const CAP = 2;
-const WEATHERS = [
-  { floods: false, limits: {} },
-  { floods: true, limits: {} },
-  { floods: true, limits: { concurrentRuns: CAP } },
-];
+const FLOODS = [undefined, "streamed", "background"] as const;
 
 /** How long one tenant's turns take while another sends all that the server will take. */
 export const flood: Scenario = async (lab, { rounds }) => {
@@ -23,13 +18,13 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const { adminKey } = await victim.addTenant("flooder");
   const settings = { ARREIO_URL: victim.server.url, ADMIN_KEY: adminKey, CLIENTS: `${FLOOD_CLIENTS}` };
   const flooder = await lab.node([built("flooder.js")], settings);
-  const tell = async (what: "start" | "stop") => Number(await (await fetch(`${flooder.url}/${what}`)).text());
+  const tell = async (what: "streamed" | "background" | "stop") =>
+    Number(await (await fetch(`${flooder.url}/${what}`)).text());
   await takeTurns(victim, WARM_UP_TURNS);
 
-  const [quiet = [], flooded = [], capped = []] = await interleave(WEATHERS, rounds, async ({ floods, limits }) => {
-    await victim.installation.operator(victim.server).tenants.update("flooder", { limits });
+  const [quiet = [], flooded = [], queued = []] = await interleave(FLOODS, rounds, async (kind) => {
     const begun = performance.now();
-    if (floods) await tell("start").then(() => sleep(RAMP_MS));
+    if (kind) await tell(kind).then(() => sleep(RAMP_MS));
     const times: number[] = [];
     while (times.length < ROUND_TURNS) {
       times.push((await ask(await victim.open("user-0"))).wholeMs);
@@ -43,9 +38,9 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const row = (part: "p50" | "p95" | "rate") => ({
     Quiet: figure(of(quiet, part)),
     Flooded: figure(of(flooded, part)),
-    [`Flooded, with concurrentRuns: ${CAP}`]: figure(of(capped, part)),
+    "Flooded with background runs": figure(of(queued, part)),
   });
-  const ratio = figure(ratios(of(flooded, "p95"), of(quiet, "p95"))).median;
+  const ratio = (some: typeof quiet) => figure(ratios(of(some, "p95"), of(quiet, "p95"))).median;
   return {
     title: `A flood of ${FLOOD_CLIENTS} clients of another tenant: ${rounds} rounds of ${ROUND_TURNS} turns`,
     figures: {
@@ -53,6 +48,9 @@ export const flood: Scenario = async (lab, { rounds }) => {
       "A turn's p95, ms": row("p95"),
       "The flood's turns a second": row("rate"),
     },
-    targets: [{ name: "p95 as a multiple of that on a quiet server", measured: ratio, atMost: 2 }],
+    targets: [
+      { name: "p95 as a multiple of that on a quiet server", measured: ratio(flooded), atMost: 2 },
+      { name: "the same under background runs", measured: ratio(queued), atMost: 2 },
+    ],
   };
 };

@@ -20,15 +20,16 @@ let isFlooding = false;
 let turns = 0;
 let clients: Promise<unknown> = Promise.resolve();
 
-async function flood(user: number): Promise<void> {
-  for (; isFlooding; turns++) await ask(await openSession(admin.as(`user-${user}`), false));
+async function flood(user: number, background: boolean): Promise<void> {
+  for (; isFlooding; turns++) await ask(await openSession(admin.as(`user-${user}`), background));
 }
 
-// /start begins the flood. /stop lets its turns end, and says how many had until then.
+// /streamed or /background begins the flood. /stop lets its turns end, and says how many had until then.
 createServer(async ({ url }, response) => {
   const taken = turns;
-  isFlooding = url === "/start";
-  if (isFlooding) clients = Promise.all(Array.from({ length: Number(CLIENTS) }, (_, user) => flood(user)));
+  isFlooding = url !== "/stop";
+  if (isFlooding)
+    clients = Promise.all(Array.from({ length: Number(CLIENTS) }, (_, user) => flood(user, url === "/background")));
   else await clients;
   turns = 0;
   response.end(`${taken}`);

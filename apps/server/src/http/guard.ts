@@ -1,3 +1,4 @@
+import { finished } from "node:stream";
 import { parseTraceparent } from "@arreio/core";
 import { forbidden } from "@arreio/runtime";
 import type { Services } from "../services.ts";
@@ -31,6 +32,8 @@ export function guard(app: App, services: Services): void {
     requireAccess(caller, access);
     request.caller = { ...caller, traceparent: parseTraceparent(request.headers.traceparent) };
     request.proof = proof;
+    // The operator must get through to the very tenant that floods.
     if (caller.credential === "operator") await auditVisit(request, caller);
+    else finished(reply.raw, await services.turnstile.enter(caller.tenant.uid));
   });
 }

@@ -25,8 +25,8 @@ import {
 } from "@arreio/store";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { InvalidConfig } from "../config/document.ts";
+import { RateLimited } from "../live/rate-limited.ts";
 import { TenantSuspended, TenantUnavailable } from "../tenants/directory.ts";
-import { RateLimited } from "./rate.ts";
 
 export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
   const problem = problemFor(error, request);

@@ -1,7 +1,7 @@
 import type { RouteRequest, TenantRef } from "@arreio/runtime";
+import { RateLimited } from "../live/rate-limited.ts";
 import type { Services } from "../services.ts";
 import { type Caller, userRequired } from "./access.ts";
-import { RateLimited } from "./rate.ts";
 
 /** Makes reads outside any run, with a user's rights and at that user's rate. */
 export function readerFor(
@@ -19,5 +19,5 @@ export function readerFor(
 /** Refuses one that is past the user's rate. */
 export async function countRead({ readLimit }: Services, tenant: TenantRef, user: string): Promise<void> {
   const waitMs = await readLimit(tenant, user);
-  if (waitMs !== undefined) throw new RateLimited(waitMs, "made too many queries");
+  if (waitMs !== undefined) throw new RateLimited(waitMs, "This user has made too many queries in the last minute.");
 }

@@ -12,13 +12,13 @@ import {
 import type { SessionOwner } from "@arreio/store";
 import { v7 } from "uuid";
 import type { z } from "zod";
+import { RateLimited } from "../../live/rate-limited.ts";
 import type { Services } from "../../services.ts";
 import { files } from "../../sources.ts";
 import { sealCredentials } from "../../tenants/credentials.ts";
 import { type Caller, givenBy } from "../access.ts";
 import type { Once } from "../idempotency.ts";
 import { owned, ownedRun, runsAbove } from "../owned.ts";
-import { RateLimited } from "../rate.ts";
 
 export interface Started extends Accepted {
   session: SessionRef;
@@ -124,5 +124,7 @@ function refuseFiles(ids: string[] = [], found: Attachment[] = []): Refusal | un
 
 async function refuseRate({ rateLimit }: Services, { tenant }: Caller, user: string): Promise<Refusal | undefined> {
   const waitMs = await rateLimit(tenant, user);
-  return waitMs === undefined ? undefined : new RateLimited(waitMs, "started too many runs");
+  return waitMs === undefined
+    ? undefined
+    : new RateLimited(waitMs, "This user has started too many runs in the last minute.");
 }

@@ -70,7 +70,8 @@ export class Connection {
       const caller = { ...(await this.#caller()), traceparent: parseTraceparent(traceparent) };
       if (caller.credential === "operator")
         await this.#services.store.admin(caller.tenant, caller.actor).note("operator.request", `WS ${request.type}`);
-      const { runId, watch } = await perform(this.#services, caller, this.#streams, request);
+      const leave = await this.#services.turnstile.enter(caller.tenant.uid);
+      const { runId, watch } = await perform(this.#services, caller, this.#streams, request).finally(leave);
       const sent = this.#send({ type: "ok", id: request.id, runId, follows: watch && true });
       if (watch) this.#streams.add(request.id, watch, runId);
       await sent;
