@@ -15,8 +15,8 @@ test("another tenant and the operator are answered while a flood waits, and all 
   const [flooder, other] = [await world.tenant(), await world.tenant()];
   const { id } = await flooder.session();
   for (let open = 0; open < 4; open++) onTestFinished((await flooder.ana.stream(`/sessions/${id}/events`)).close);
-  const flood = Promise.all(Array.from({ length: 300 }, () => flooder.ana.send("GET", "/me")));
-  await until(async () => (await held()) > 150);
+  const flood = Promise.all(Array.from({ length: 200 }, () => flooder.ana.send("GET", "/me")));
+  await until(async () => (await held()) > 100);
 
   await other.ana.get("/me");
   const headers = { authorization: `Bearer ${OPERATOR_KEY}`, "arreio-tenant": flooder.id };

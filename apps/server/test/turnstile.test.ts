@@ -24,13 +24,13 @@ test("a flood waits while the process is busy, and another tenant goes straight 
   expect([entered.join(""), turnstile.waiting]).toEqual(["aaaabbbb", 96]);
 });
 
-test("each line moves 50 times a second however busy the process is", async () => {
+test("each line moves 25 times a second however busy the process is", async () => {
   const { send, turnstile } = await busy();
   await send("a", 104);
   await send("b", 104);
-  await vi.advanceTimersByTimeAsync(1_000);
+  await vi.advanceTimersByTimeAsync(2_000);
   expect(turnstile.waiting).toBe(100);
-  await vi.advanceTimersByTimeAsync(1_000);
+  await vi.advanceTimersByTimeAsync(2_000);
   expect([turnstile.waiting, vi.getTimerCount()]).toEqual([0, 0]);
 });
 

@@ -6,11 +6,11 @@ import { arreio } from "../turn/contenders.ts";
 import { ask, interleave, ratios, takeTurns, WARM_UP_TURNS } from "../turn/load.ts";
 
 const FLOOD_CLIENTS = 256;
-const ROUND_TURNS = 60;
+/** The flood's clients move in step, all opening sessions and then all sending. A round must outlast such a wave. */
+const ROUND_TURNS = 250;
 const PAUSE_MS = 20;
-/** For the flood to build up. */
-const RAMP_MS = 1_500;
-const FLOODS = [undefined, "streamed", "background"] as const;
+type Flood = "streamed" | "background";
+const FLOODS: (Flood | undefined)[] = [undefined, "streamed", "background"];
 
 /** How long one tenant's turns take while another sends all that the server will take. */
 export const flood: Scenario = async (lab, { rounds }) => {
@@ -18,13 +18,13 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const { adminKey } = await victim.addTenant("flooder");
   const settings = { ARREIO_URL: victim.server.url, ADMIN_KEY: adminKey, CLIENTS: `${FLOOD_CLIENTS}` };
   const flooder = await lab.node([built("flooder.js")], settings);
-  const tell = async (what: "streamed" | "background" | "stop") =>
+  const tell = async (what: Flood | "stop") =>
     Number(await (await fetch(`${flooder.url}/${what}`)).text());
   await takeTurns(victim, WARM_UP_TURNS);
 
   const [quiet = [], flooded = [], queued = []] = await interleave(FLOODS, rounds, async (kind) => {
+    if (kind) await tell(kind);
     const begun = performance.now();
-    if (kind) await tell(kind).then(() => sleep(RAMP_MS));
     const times: number[] = [];
     while (times.length < ROUND_TURNS) {
       times.push((await ask(await victim.open("user-0"))).wholeMs);

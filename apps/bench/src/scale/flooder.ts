@@ -20,17 +20,22 @@ let isFlooding = false;
 let turns = 0;
 let clients: Promise<unknown> = Promise.resolve();
 
-async function flood(user: number, background: boolean): Promise<void> {
-  for (; isFlooding; turns++) await ask(await openSession(admin.as(`user-${user}`), background));
+/** Resolves once every client has taken a turn, and they go on from there. */
+async function begin(background: boolean): Promise<void> {
+  const turn = async (user: number) => ask(await openSession(admin.as(`user-${user}`), background));
+  const firsts = Array.from({ length: Number(CLIENTS) }, (_, user) => turn(user));
+  const goOn = async (first: Promise<unknown>, user: number) => {
+    for (await first; isFlooding; turns++) await turn(user);
+  };
+  clients = Promise.all(firsts.map(goOn));
+  await Promise.all(firsts);
 }
 
 // /streamed or /background begins the flood. /stop lets its turns end, and says how many had until then.
 createServer(async ({ url }, response) => {
   const taken = turns;
   isFlooding = url !== "/stop";
-  if (isFlooding)
-    clients = Promise.all(Array.from({ length: Number(CLIENTS) }, (_, user) => flood(user, url === "/background")));
-  else await clients;
+  await (isFlooding ? begin(url === "/background") : clients);
   turns = 0;
   response.end(`${taken}`);
 }).listen(Number(PORT), "127.0.0.1", () => console.log(`The flooder is listening on ${PORT}`));

@@ -3,8 +3,8 @@ import { RateLimited } from "./rate-limited.ts";
 /** A tenant with no more than this under way never waits. */
 const FEW = 4;
 /** A line moves at least this often, however busy the process is. */
-const MAX_GAP_MS = 20;
-/** At the slowest, the last of these gets in after 20 s. */
+const MAX_GAP_MS = 40;
+/** At the slowest, the last of these gets in after 40 s. */
 export const MAX_WAITING = 1_000;
 /** A process counts as shared for this long after it has gone from one tenant to another. */
 const SHARED_MS = 60_000;
