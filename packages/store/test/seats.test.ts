@@ -19,10 +19,11 @@ function seatsOf(count, rules) {
   return { seats, seatOf, hold };
 }
 
-/** Two names whose own seat is the same. */
+/** Three names whose own seat is the first. */
 async function neighbours(seatOf) {
-  const own = await seatOf("a");
-  for (let index = 0; ; index++) if ((await seatOf(`b${index}`)) === own) return [own, "a", `b${index}`];
+  const names = [];
+  for (let index = 0; names.length < 3; index++) if ((await seatOf(`t${index}`)) === 0) names.push(`t${index}`);
+  return names;
 }
 
 test("each party keeps to one seat, and many parties spread over all", async () => {
@@ -33,23 +34,18 @@ test("each party keeps to one seat, and many parties spread over all", async () 
   expect(new Set(passes[0]).size).toBe(10);
 });
 
-test("a party waits for its own seat, but not behind slow work nor behind itself", async () => {
+test("a party waits for its own seat while that changes hands, but not behind slow work nor behind itself", async () => {
   const { seatOf, hold } = seatsOf(4);
-  const [own, a, b] = await neighbours(seatOf);
-  const [first, second] = [hold(a), hold(b)];
-  await vi.advanceTimersByTimeAsync(49);
-  expect([first.seat, second.seat]).toEqual([own, undefined]);
-  first.end();
+  const [a, b, c] = await neighbours(seatOf);
+  const held = [hold(a), hold(b), hold(c)];
+  const seatsAfter = (ms) => vi.advanceTimersByTimeAsync(ms).then(() => held.map(({ seat }) => seat));
+  expect(await seatsAfter(49)).toEqual([0, undefined, undefined]);
+  held[0].end();
   await setImmediate();
-  expect(second.seat).toBe(own);
-  expect(await seatOf(b)).not.toBe(own);
-
-  const third = hold(a);
-  await vi.advanceTimersByTimeAsync(50);
-  expect(third.seat).toBe((own + 1) % 4);
-  third.end();
-  await third.done;
-  expect(await seatOf(a)).toBe((own + 1) % 4);
+  expect(await seatOf(b)).toBe(1);
+  expect(await seatsAfter(49)).toEqual([0, 0, undefined]);
+  expect(await seatsAfter(1)).toEqual([0, 0, 1]);
+  expect(await seatOf(a)).toBe(2);
 });
 
 test("lines take turns, each in its order, and a failure gives its seat up", async () => {

@@ -41,7 +41,10 @@ export class Seats<Seat> {
       const seat = this.#take(party) ?? (await this.#wait(party));
       return await work(seat).finally(() => this.#leave(party, seat));
     } finally {
-      if (party.held + party.waiting.size === 0 && this.#parties.get(name) === party) this.#parties.delete(name);
+      if (party.held + party.waiting.size === 0 && this.#parties.get(name) === party) {
+        clearTimeout(party.patience);
+        this.#parties.delete(name);
+      }
     }
   }
 
@@ -49,16 +52,20 @@ export class Seats<Seat> {
     const own = hash("sha256", name ?? "", "buffer").readUInt32BE() % this.#seats.length;
     const choices = [...this.#seats.slice(own), ...this.#seats.slice(0, own)];
     const party: Party<Seat> = { choices, held: 0, waiting: new Set() };
-    const takenAt = name === undefined ? undefined : this.#takenAt.get(choices[0] as Seat);
-    const leftMs = takenAt === undefined ? 0 : takenAt + this.#rules.patienceMs - performance.now();
-    if (leftMs > 0) {
-      party.patience = setTimeout(() => {
-        party.patience = undefined;
-        this.#usher();
-      }, leftMs);
-    }
+    if (name !== undefined) this.#bePatient(party);
     this.#parties.set(name, party);
     return party;
+  }
+
+  /** For as long as its own seat keeps changing hands, which brings its turn nearer each time. */
+  #bePatient(party: Party<Seat>): void {
+    const takenAt = this.#takenAt.get(party.choices[0] as Seat);
+    const leftMs = takenAt === undefined ? 0 : takenAt + this.#rules.patienceMs - performance.now();
+    const lookAgain = () => {
+      this.#bePatient(party);
+      this.#usher();
+    };
+    party.patience = leftMs > 0 ? setTimeout(lookAgain, leftMs) : undefined;
   }
 
   #take(party: Party<Seat>): Seat | undefined {
