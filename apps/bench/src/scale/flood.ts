@@ -18,8 +18,7 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const { adminKey } = await victim.addTenant("flooder");
   const settings = { ARREIO_URL: victim.server.url, ADMIN_KEY: adminKey, CLIENTS: `${FLOOD_CLIENTS}` };
   const flooder = await lab.node([built("flooder.js")], settings);
-  const tell = async (what: Flood | "stop") =>
-    Number(await (await fetch(`${flooder.url}/${what}`)).text());
+  const tell = async (what: Flood | "stop") => Number(await (await fetch(`${flooder.url}/${what}`)).text());
   await takeTurns(victim, WARM_UP_TURNS);
 
   const [quiet = [], flooded = [], queued = []] = await interleave(FLOODS, rounds, async (kind) => {

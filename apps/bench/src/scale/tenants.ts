@@ -37,7 +37,8 @@ export const tenants: Scenario = async (lab, { rounds, tenantCount }) => {
     { ...first, ...inRotation(all, tenantCount) },
   ];
 
-  for (const contender of both) await takeTurns(contender, WARM_UP_PASSES * tenantCount);
+  // In turns, since V8 drops the compiled code of a server that is left idle for long.
+  await interleave(both, WARM_UP_PASSES, (contender) => takeTurns(contender, tenantCount));
   const [ofOne = [], ofMany = []] = await interleave(both, rounds, (contender) => measureRound(contender, ROUND_TURNS));
   const rss: number[] = [];
   for (const { server } of both) rss.push((await readMemory(server)).rss);
