@@ -53,7 +53,10 @@ export class Parser {
       return answer;
     } catch (error) {
       await this.close();
-      throw (error as Error).name === "RangeError" ? tooDeep() : error;
+      const { name } = error as Error;
+      if (name === "AbortError")
+        throw new Refused(`The query could not be read within ${MAX_PARSE_MS} ms. Make it shorter.`);
+      throw name === "RangeError" ? tooDeep() : error;
     }
   }
 }
