@@ -1,5 +1,5 @@
 import type { Config } from "@arreio/core";
-import type { AskedApproval, ProtocolRequest, Thread } from "@arreio/runtime";
+import type { AskedApproval, Thread } from "@arreio/runtime";
 import { noticesOf, waitNotice } from "../notices.ts";
 import type { Answer } from "../reply/answers.ts";
 import type { Pause } from "../reply/parts.ts";
@@ -11,23 +11,17 @@ const COMMAND = new RegExp(`^\\s*(approve|reject) +([0-9a-f]{${CODE_CHARS}})\\s*
 
 const codeOf = (approvalId: string) => approvalId.slice(-CODE_CHARS);
 
-const BY_CODE = `select id from approvals where session_id = $1 and right(id::text, ${CODE_CHARS}) = $2`;
-
 export const isConfirmation = (text: string) => COMMAND.test(text);
 
 /** A code whose approval is over, as when the request is a retry, only asks how its run went on. */
-export async function confirmationIn(
-  { tenant }: Pick<ProtocolRequest, "tenant">,
-  thread: Thread,
-  text: string,
-): Promise<Answer | undefined> {
+export async function confirmationIn(thread: Thread, text: string): Promise<Answer | undefined> {
   const [, word, code] = COMMAND.exec(text.toLowerCase()) ?? [];
   if (!code) return undefined;
   const waits = (await thread.waiting()).flatMap((waiting) => waiting.for);
   const wait = waits.find(({ id, isOwn }) => isOwn && codeOf(id) === code);
   if (wait) return { id: wait.id, decision: { approved: word === "approve" } };
-  const [past] = await tenant.transaction((tx) => tx.query<{ id: string }>(BY_CODE, [thread.id, code]));
-  return past;
+  const past = (await thread.approvalIds()).findLast((id) => codeOf(id) === code);
+  return past === undefined ? undefined : { id: past };
 }
 
 /** What the user reads at a pause. Of several approvals it asks for the first, and the next reply asks for the next. */

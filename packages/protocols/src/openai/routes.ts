@@ -3,7 +3,7 @@ import { type Chat, protocolRoute, Refusal } from "@arreio/runtime";
 import { z } from "zod";
 import { goOn } from "../reply/answers.ts";
 import { replyId } from "../reply/parts.ts";
-import { type Reader, replyOf } from "../reply/reply.ts";
+import { replyOf } from "../reply/reply.ts";
 import { headersOf } from "../threads.ts";
 import { type Completing, completion, completionChunks, errorBody } from "./completion.ts";
 import { confirmationIn } from "./confirm.ts";
@@ -42,7 +42,7 @@ const complete = protocolRoute({
     const { name } = agentOf(chat, body.model);
     const turn = turnIn(body);
     const conversation = await conversationOf(request, chat, name, turn);
-    const { thread, from } = await take(request, conversation, turn);
+    const { thread, from } = await take(conversation, turn);
 
     const canRun = (tool: string) => body.tools?.some((offered) => offered.function?.name === tool) ?? false;
     const completing: Completing = {
@@ -57,9 +57,9 @@ const complete = protocolRoute({
   },
 });
 
-async function take(request: Reader, { thread, key }: Conversation, { sent, results = [] }: Turn) {
+async function take({ thread, key }: Conversation, { sent, results = [] }: Turn) {
   if (!thread || !sent) return goOn(thread, results);
-  const confirmation = await confirmationIn(request, thread, sent.text);
+  const confirmation = await confirmationIn(thread, sent.text);
   return confirmation ? goOn(thread, [confirmation]) : { thread, from: await thread.send({ ...sent, key }) };
 }
 

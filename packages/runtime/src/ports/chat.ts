@@ -36,6 +36,8 @@ export interface Thread {
   /** The session's events from `seq` on, until `signal` fires or the server stops. */
   follow(seq: number, signal: AbortSignal): AsyncIterable<Viewed[]>;
   waiting(): Promise<Waiting[]>;
+  /** Of its latest approvals, pending or not. */
+  approvalIds(): Promise<string[]>;
   /** Where a run began the latest of these waits, whether or not it still waits. */
   after(waitIds: string[]): Promise<Placed | undefined>;
   /** The user's last message to the newest open run; or with none open, to the newest run. */

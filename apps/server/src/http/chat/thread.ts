@@ -89,6 +89,15 @@ export function threadOf(services: Services, caller: Caller, row: SessionRow): T
     follow: (seq, signal) => followers.follow(session, new View({ seq, sent: 0 }, { seesAll: isAdmin }), signal),
     waiting: async () => waitingIn(await runtime.host.read(session), Date.now(), deciderOf(caller), isAdmin),
 
+    async approvalIds() {
+      const asked = await store.runs.lastEvents(tenant, id, {
+        types: ["approval.requested"],
+        seq: 0,
+        limit: RECENT_EVENTS,
+      });
+      return asked.map(({ approvalId }) => approvalId);
+    },
+
     async after(waitIds) {
       const all = await store.runs.lastEvents(tenant, id, { types: ["run.waiting"], seq: 0, limit: RECENT_EVENTS });
       const wanted = new Set(waitIds);
