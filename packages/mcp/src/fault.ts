@@ -1,4 +1,4 @@
-import { HttpError, type HttpResponse, retryAfterMs } from "@arreio/runtime";
+import { HttpError, type HttpResponse, retryAfterMs, unlessAborted } from "@arreio/runtime";
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 
 /** JSON-RPC's code for the answer that we give in a server's place, when its stream ends without one. */
@@ -82,10 +82,5 @@ export function noAnswer(): Fault {
 
 /** Stops waiting when `signal` fires. The work itself goes on. */
 export function unlessStopped<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const stop = () => reject(noAnswer());
-    if (signal.aborted) stop();
-    signal.addEventListener("abort", stop);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
-  });
+  return unlessAborted(work, signal, () => Promise.reject(noAnswer()));
 }

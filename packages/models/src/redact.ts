@@ -1,10 +1,9 @@
-import type { Endpoint } from "@arreio/runtime";
+import { type Endpoint, REDACTED } from "@arreio/runtime";
 
 /** Anything shorter turns up in a message by chance. */
 const MIN_CREDENTIAL_CHARS = 4;
 /** OpenAI quotes a wrong key with its middle starred out, which still shows both ends. */
 const MASKED_KEY = /[\w-]{0,20}\*{4,}[\w-]{0,20}/g;
-const HIDDEN = "[secret]";
 
 /** A provider's message, without the key, header values or query values that it may have echoed. */
 export function withoutCredentials(message: string, { apiKey = "", headers = {}, baseUrl = "" }: Endpoint): string {
@@ -15,6 +14,6 @@ export function withoutCredentials(message: string, { apiKey = "", headers = {},
     .filter((value) => value.length >= MIN_CREDENTIAL_CHARS)
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
     .sort((a, b) => b.length - a.length)
-    .reduce((rest, value) => rest.replaceAll(value, HIDDEN), message)
-    .replace(MASKED_KEY, HIDDEN);
+    .reduce((rest, value) => rest.replaceAll(value, REDACTED), message)
+    .replace(MASKED_KEY, REDACTED);
 }

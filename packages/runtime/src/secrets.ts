@@ -13,7 +13,7 @@ import type { Credential } from "./ports/credentials.ts";
 
 /** Anything shorter turns up by chance in ordinary text, and replacing it would both garble that and reveal it. */
 const MIN_REDACTED_CHARS = 4;
-const REDACTED = "[secret]";
+export const REDACTED = "[secret]";
 const CREDENTIAL = "credential:";
 
 type Secrets = ReadonlyMap<string, string>;

@@ -19,3 +19,17 @@ export async function within<Result>(
     signal.removeEventListener("abort", stop);
   }
 }
+
+/** What `work` comes to, or what `instead` gives once `signal` has fired. The work itself goes on. */
+export function unlessAborted<Result, Other>(
+  work: Promise<Result>,
+  signal: AbortSignal,
+  instead: () => Other | Promise<Other>,
+): Promise<Result | Other> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => resolve(instead());
+    if (signal.aborted) giveUp();
+    signal.addEventListener("abort", giveUp);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
+  });
+}

@@ -1,4 +1,4 @@
-import { type ToolHost, within } from "@arreio/runtime";
+import { type ToolHost, unlessAborted, within } from "@arreio/runtime";
 import { type Backend, NotRun } from "../backend.ts";
 import { STOPPED } from "../endings.ts";
 import { booter, canOpenKvm } from "./boot.ts";
@@ -48,7 +48,7 @@ export function startVm(host: ToolHost<VmSettings>): Backend {
       let run: JobRun | undefined;
       try {
         // A machine that is still starting goes on, and is there for the next job.
-        const qemu = await unless(signal, lease.machine).catch((err) => {
+        const qemu = await unlessAborted(lease.machine, signal, () => undefined).catch((err) => {
           log.error({ err }, "A microVM did not start.");
           throw new NotRun(NO_START);
         });
@@ -62,13 +62,4 @@ export function startVm(host: ToolHost<VmSettings>): Backend {
       }
     },
   };
-}
-
-function unless<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result | undefined> {
-  return new Promise((resolve, reject) => {
-    const giveUp = () => resolve(undefined);
-    if (signal.aborted) giveUp();
-    signal.addEventListener("abort", giveUp);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
-  });
 }

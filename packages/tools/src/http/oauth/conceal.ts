@@ -1,7 +1,6 @@
 import { mapStrings } from "@arreio/core";
-import { redact, type ToolOutcome } from "@arreio/runtime";
+import { REDACTED, redact, type ToolOutcome } from "@arreio/runtime";
 
-const CONCEALED = "[secret]";
 /** A shorter spelling could turn up by chance. */
 const MIN_SPELLING_CHARS = 8;
 /** As for a URL in a URL in a page. */
@@ -26,7 +25,7 @@ export function conceal(credentials: string[], outcome: ToolOutcome): ToolOutcom
 /** Text is left unescaped only where that brought a credential to light. */
 function without(spellings: string[], text: string, layers: number): string {
   if (text.length < MIN_SPELLING_CHARS) return text;
-  const rest = spellings.reduce((left, spelling) => left.replaceAll(spelling, CONCEALED), text);
+  const rest = spellings.reduce((left, spelling) => left.replaceAll(spelling, REDACTED), text);
   const unescaped = layers > 0 ? rest.replace(ESCAPE, unescapeOne) : rest;
   if (unescaped === rest) return rest;
   const cleaned = without(spellings, unescaped, layers - 1);

@@ -1,4 +1,4 @@
-import { type Http, within } from "@arreio/runtime";
+import { type Http, unlessAborted, within } from "@arreio/runtime";
 import { LRUCache } from "lru-cache";
 import { type Grant, type NoToken, noToken, requestToken, TRY_AGAIN } from "./grant.ts";
 
@@ -28,14 +28,11 @@ export class Tokens {
   }
 
   /** Calls share one request, which outlives any of them: each stops waiting at its own `signal`. */
-  fetch(grant: Grant, { http, signal }: { http: Http; signal: AbortSignal }): Promise<Token | NoToken> {
-    return new Promise((resolve, reject) => {
-      const giveUp = () => resolve(noToken(`${grant.request.url.host} had not answered yet.`, TRY_AGAIN));
-      if (signal.aborted) return giveUp();
-      signal.addEventListener("abort", giveUp);
-      const { answer } = this.#requests.get(grant.key) ?? this.#begin(grant, http);
-      answer.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
-    });
+  async fetch(grant: Grant, { http, signal }: { http: Http; signal: AbortSignal }): Promise<Token | NoToken> {
+    const giveUp = () => noToken(`${grant.request.url.host} had not answered yet.`, TRY_AGAIN);
+    if (signal.aborted) return giveUp();
+    const { answer } = this.#requests.get(grant.key) ?? this.#begin(grant, http);
+    return unlessAborted(answer, signal, giveUp);
   }
 
   /** Only this very token: a late 401 must not cost the one that has replaced it. */
