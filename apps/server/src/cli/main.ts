@@ -19,7 +19,7 @@ const program = new Command("arreio")
 
 program
   .command("dev")
-  .description("run a server for trying things out, with an example tenant")
+  .description("run a server for trying things out, with example tenants")
   .argument("[dir]", "a folder with an arreio.yaml, in place of the examples")
   .action(async (folder) => (await import("./dev/dev.ts")).dev(folder));
 

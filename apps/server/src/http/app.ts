@@ -25,6 +25,7 @@ import { healthRoutes } from "./routes/health.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { keyRoutes } from "./routes/keys.ts";
 import { countRequests, metricsRoutes } from "./routes/metrics.ts";
+import { openingRoutes } from "./routes/opening.ts";
 import { operatorRoutes } from "./routes/operator.ts";
 import { pageRoutes } from "./routes/pages.ts";
 import { protocolRoutes } from "./routes/protocols.ts";
@@ -51,6 +52,7 @@ const V1_ROUTES = [
   credentialRoutes,
   auditRoutes,
   effectRoutes,
+  openingRoutes,
   sessionRoutes,
   conversationRoutes,
   runRoutes,

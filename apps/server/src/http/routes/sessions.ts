@@ -20,7 +20,6 @@ import { idParams, ownedSession, readableSession, staffedAgents } from "../owned
 import { presentMessage, presentSession } from "../present.ts";
 import { countRead } from "../reads.ts";
 import { disconnected } from "../sse.ts";
-import { openingRoutes } from "./opening.ts";
 
 const config = { access: "member" } as const;
 const tags = ["sessions"];
@@ -39,8 +38,6 @@ export function sessionRoutes(app: App, services: Services): void {
     },
     async ({ caller }) => ({ data: agentsOf(caller), nextCursor: null }),
   );
-
-  openingRoutes(app, services);
 
   const querystring = pageQuery.extend({
     user: userId.optional(),
