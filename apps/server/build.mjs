@@ -36,7 +36,7 @@ const server = await build({
 }).catch(() => process.exit(1));
 
 // Node keeps each file's text in memory, at two bytes a character if any is not ASCII. esbuild leaves those in comments
-// and in regular expressions, where an escape means the same.
+// and in regular expressions, where an escape means the same. In a String.raw it does only if that is a pattern.
 const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 const outputFiles = server.outputFiles.map(({ path, text }) => ({
   path,

@@ -68,6 +68,7 @@ export async function startServer(settings: Settings, role: Role = "all"): Promi
     undo.push(
       () => followers.closeAll(),
       () => runtime.host.drain(DRAIN_RUNS_MS, DRAIN_EFFECTS_MS),
+      () => services.turnstile.close(),
       () => Promise.all([store.jobs.stopWorking(), tasks.stop()]),
     );
     if (works) {
@@ -91,7 +92,7 @@ export async function migrate(settings: StorageSettings): Promise<MigrationRepor
 
 /** A tenant's backlog of jobs is a flood like any other. */
 async function wakeInTurn({ turnstile, runtime }: Services, wakeUp: WakeUp) {
-  const leave = await turnstile.enter(wakeUp.session.tenant.uid, "job");
+  const { leave } = await turnstile.enter({ tenant: wakeUp.session.tenant.uid });
   const woken = runtime.wake(wakeUp);
   woken.then(({ done }) => done).then(leave, leave);
   return woken;

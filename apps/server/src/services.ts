@@ -61,7 +61,7 @@ export async function connectServices(settings: Settings, store: Store, log: Log
     return tenant;
   });
   const redis = redisUrl ? await (await import("./live/redis.ts")).connectRedis(redisUrl, log) : undefined;
-  const busyness = meterBusyness();
+  const busyness = meterBusyness(performance.eventLoopUtilization);
   const turnstile = new Turnstile(() => 100 * busyness() <= settings.busyPercent);
   if (settings.otlpProblem) log.error(`No telemetry is exported: ${settings.otlpProblem}`);
   const telemetry = await startTelemetry({

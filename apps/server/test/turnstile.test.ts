@@ -1,70 +1,109 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { MAX_WAITING, Turnstile } from "../src/live/turnstile.ts";
+import { meterBusyness } from "../src/live/busyness.ts";
+import { MAX_WAITING, MAX_WAITING_OF_SENDER } from "../src/live/line.ts";
+import { Turnstile } from "../src/live/turnstile.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
-/** A busy process, unless `hasTime` is set. `entered` is the tenant of each that has got in. */
+/** A busy process, unless `hasTime` is set. `entered` has the sender of each that has got in, whose tenant is its first letter. */
 async function busy({ isShared = true } = {}) {
-  const door = { hasTime: false, entered: [], leaves: [] };
+  const door = { hasTime: false, entered: [], leaves: [], refused: [] };
   const turnstile = new Turnstile(() => door.hasTime);
-  if (isShared) (await turnstile.enter("other"))();
-  async function send(tenant, count) {
-    for (let sent = 0; sent < count; sent++)
-      turnstile.enter(tenant).then((leave) => door.entered.push(tenant) && door.leaves.push(leave));
+  if (isShared) (await turnstile.enter({ tenant: "other" })).leave();
+  async function send(sender, count, signal?) {
+    for (let sent = 0; sent < count; sent++) {
+      turnstile.enter({ tenant: sender[0], sender, abandoned: () => signal }).then(
+        ({ leave }) => door.entered.push(sender) && door.leaves.push(leave),
+        ({ status }) => door.refused.push(status),
+      );
+    }
     await vi.advanceTimersByTimeAsync(0);
   }
   return Object.assign(door, { turnstile, send });
 }
 
-test("a flood waits while the process is busy, and another tenant goes straight past it", async () => {
+test("a flood waits while the process is busy, and a tenant that asks for little never does, however much it has open", async () => {
   const { send, entered, turnstile } = await busy();
-  await send("a", 100);
-  await send("b", 4);
-  expect([entered.join(""), turnstile.waiting]).toEqual(["aaaabbbb", 96]);
-});
-
-test("each line moves 25 times a second however busy the process is", async () => {
-  const { send, turnstile } = await busy();
-  await send("a", 104);
-  await send("b", 104);
-  await vi.advanceTimersByTimeAsync(2_000);
-  expect(turnstile.waiting).toBe(100);
-  await vi.advanceTimersByTimeAsync(2_000);
+  await send("a", 1 + 25 + 25 * 10);
+  expect(entered).toHaveLength(25);
+  for (let second = 1; second <= 10; second++) {
+    await send("b", 25);
+    expect(entered.filter((sender) => sender === "b")).toHaveLength(25 * second);
+    await vi.advanceTimersByTimeAsync(1_000);
+  }
+  expect(turnstile.waiting).toBe(1);
+  await vi.advanceTimersByTimeAsync(40);
   expect([turnstile.waiting, vi.getTimerCount()]).toEqual([0, 0]);
 });
 
-test("spare time goes to the lines in turn, and nobody jumps their own", async () => {
+test("spare time goes to the tenants in turn, and within one to its senders", async () => {
   const door = await busy();
-  await door.send("a", 8);
-  await door.send("b", 6);
+  await door.send("a1", 25 + 4);
+  await door.send("a2", 1);
+  await door.send("b", 25 + 2);
   door.hasTime = true;
-  await door.send("a", 1);
-  await vi.advanceTimersByTimeAsync(7);
-  expect(door.entered.slice(8).join("")).toBe("ababaaa");
-  await door.send("a", 100);
+  await door.send("a1", 1);
+  await vi.advanceTimersByTimeAsync(8);
+  expect(door.entered.slice(50).join(" ")).toBe("a1 b a2 b a1 a1 a1 a1");
+  await door.send("a1", 100);
   expect(door.turnstile.waiting).toBe(0);
 });
 
-test("a tenant that has the process to itself never waits, nor does one whose earlier work is done", async () => {
+test("a tenant that has the process to itself never waits, nor does one that sends a few at a time", async () => {
   const alone = await busy({ isShared: false });
   await alone.send("a", 100);
   expect(alone.entered).toHaveLength(100);
 
   const shared = await busy();
-  for (let round = 0; round < 25; round++) {
-    await shared.send("a", 4);
-    for (const leave of shared.leaves.splice(0)) leave();
+  await shared.send("a", 1);
+  for (let round = 0; round < 33; round++) {
+    await shared.send("a", 3);
+    for (const leave of shared.leaves.splice(1)) leave();
   }
+  expect(shared.entered).toHaveLength(100);
   await vi.advanceTimersByTimeAsync(60_000);
   await shared.send("a", 100);
   expect(shared.entered).toHaveLength(200);
 });
 
-test("past the longest line a request is refused at once, and neither its tenant's jobs nor other tenants are", async () => {
-  const { send, turnstile } = await busy();
-  await send("a", 4 + MAX_WAITING);
-  await expect(turnstile.enter("a")).rejects.toMatchObject({ status: 429, code: "rate_limited", seconds: 1 });
-  await expect(turnstile.enter("a", "job")).resolves.toBeTypeOf("function");
-  await expect(turnstile.enter("b")).resolves.toBeTypeOf("function");
+test("past a sender's part of the line, or the whole, a request is refused at once, and no job or other tenant is", async () => {
+  const { send, refused, turnstile } = await busy();
+  await send("a1", 25 + MAX_WAITING_OF_SENDER + 1);
+  expect(refused).toEqual([429]);
+  await send("a2", MAX_WAITING - MAX_WAITING_OF_SENDER);
+  await send("a3", 1);
+  expect([refused, turnstile.waiting]).toEqual([[429, 429], MAX_WAITING]);
+  for (const other of [{ tenant: "a" }, { tenant: "b", sender: "b" }])
+    expect(await turnstile.enter(other)).toMatchObject({ hasWaited: false });
+});
+
+test("an abandoned request gives its place up, and closing turns the rest away", async () => {
+  const { send, entered, refused, turnstile } = await busy();
+  const gone = new AbortController();
+  await send("a", 25 + 2);
+  await send("a", 3, gone.signal);
+  gone.abort();
+  await send("a", 1, gone.signal);
+  expect(turnstile.waiting).toBe(2);
+  turnstile.close();
+  await send("a", 10);
+  await vi.advanceTimersByTimeAsync(1);
+  expect([refused, entered.length, vi.getTimerCount()]).toEqual([[429, 429, 429, 429, 503, 503], 35, 0]);
+});
+
+test("busyness follows the last few milliseconds", () => {
+  const total = { idle: 0, active: 0 };
+  const read = meterBusyness(() => ({ ...total }));
+  const after = (state, ms) => {
+    total[state] += ms;
+    return read();
+  };
+  expect([
+    after("idle", 1_000),
+    after("active", 0),
+    after("active", 2),
+    after("active", 100),
+    after("idle", 10),
+  ]).toEqual([0, 0, 0.18, 1, 0.37].map((share) => expect.closeTo(share, 2)));
 });

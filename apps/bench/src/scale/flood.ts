@@ -7,8 +7,10 @@ import { ask, interleave, ratios, takeTurns, WARM_UP_TURNS } from "../turn/load.
 
 const FLOOD_CLIENTS = 256;
 /** The flood's clients move in step, all opening sessions and then all sending. A round must outlast such a wave. */
-const ROUND_TURNS = 250;
-const PAUSE_MS = 20;
+const ROUND_TURNS = 120;
+const PAUSE_MS = 80;
+/** The other tenant has these open all along, as one with users does. */
+const QUIET_STREAMS = 8;
 type Flood = "streamed" | "background";
 const FLOODS: (Flood | undefined)[] = [undefined, "streamed", "background"];
 
@@ -20,13 +22,21 @@ export const flood: Scenario = async (lab, { rounds }) => {
   const flooder = await lab.node([built("flooder.js")], settings);
   const tell = async (what: Flood | "stop") => Number(await (await fetch(`${flooder.url}/${what}`)).text());
   await takeTurns(victim, WARM_UP_TURNS);
+  const { id } = await victim.admin.as("user-0").sessions.create({ agent: "support" });
+  const headers = { authorization: `Bearer ${victim.adminKey}`, accept: "text/event-stream" };
+  for (let open = 0; open < QUIET_STREAMS; open++)
+    await lab.keep(fetch(`${victim.server.url}/v1/sessions/${id}/events`, { headers }), async ({ body }) =>
+      body?.cancel(),
+    );
 
   const [quiet = [], flooded = [], queued = []] = await interleave(FLOODS, rounds, async (kind) => {
     if (kind) await tell(kind);
     const begun = performance.now();
     const times: number[] = [];
     while (times.length < ROUND_TURNS) {
-      times.push((await ask(await victim.open("user-0"))).wholeMs);
+      const start = performance.now();
+      await ask(await victim.open("user-0"));
+      times.push(performance.now() - start);
       await sleep(PAUSE_MS);
     }
     const seconds = (performance.now() - begun) / 1000;

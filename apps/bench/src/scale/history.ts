@@ -11,8 +11,8 @@ const ROUND_DEPTH = 2;
 const LATE_TURN = 100;
 const EARLY_TURN = 10;
 const LAST_TURN = 1_000;
-/** Tables grow by pages, so storage is measured over this many turns. */
-const STORAGE_TURNS = 300;
+/** Tables grow by pages, and a long session stores its state only now and then, so this many turns are measured. */
+const STORAGE_TURNS = 600;
 
 const openSessions = ({ open }: Contender, count: number) =>
   Promise.all(Array.from({ length: count }, (_, user) => open(`user-${user}`)));

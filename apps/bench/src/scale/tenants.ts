@@ -66,7 +66,7 @@ export const tenants: Scenario = async (lab, { rounds, tenantCount }) => {
     },
     targets: [
       { name: "CPU as a multiple of one tenant's", measured: ratioOf(each("cpuMs")), atMost: 1.5 },
-      { name: "the time to start as a multiple of one tenant's", measured: ratioOf(starts), atMost: 1.5 },
+      { name: "the time to start as a multiple of one tenant's", measured: ratioOf(starts), atMost: 1.1 },
     ],
   };
 };

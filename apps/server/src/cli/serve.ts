@@ -6,7 +6,8 @@ import { stopRequested } from "./signals.ts";
 export async function serve({ role }: { role: Role }): Promise<void> {
   const server = await startServer(readSettings(process.env), role);
   const stopped = stopRequested();
-  await shrinkHeap();
+  // Node's permission model refuses it, and the server does as well without.
+  await shrinkHeap().catch(() => {});
   const { url, services } = server;
   services.log.info({ url, role }, url ? `Arreio is listening on ${url}` : "Arreio is working, with no port.");
 

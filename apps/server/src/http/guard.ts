@@ -1,10 +1,12 @@
 import { finished } from "node:stream";
 import { parseTraceparent } from "@arreio/core";
 import { forbidden } from "@arreio/runtime";
+import type { FastifyReply } from "fastify";
 import type { Services } from "../services.ts";
-import { type App, requireAccess } from "./access.ts";
-import { authenticate } from "./authenticate.ts";
+import { type App, type Caller, requireAccess } from "./access.ts";
+import { authenticate, callerOf, type Identified } from "./authenticate.ts";
 import { requireOrigin } from "./cors.ts";
+import { disconnected } from "./sse.ts";
 import { visitAuditor } from "./visits.ts";
 
 /** Puts every route of `app` behind authentication. A route that does not say who may call it stops the server's start. */
@@ -28,12 +30,19 @@ export function guard(app: App, services: Services): void {
       return;
     }
     if (access === "operator") throw forbidden("This needs the operator's key.");
-    const { caller, proof } = found;
+    const { proof } = found;
+    const caller = proof.type === "operator" ? found.caller : await inTurn(services, found, reply);
     requireAccess(caller, access);
     request.caller = { ...caller, traceparent: parseTraceparent(request.headers.traceparent) };
     request.proof = proof;
-    // The operator must get through to the very tenant that floods.
     if (caller.credential === "operator") await auditVisit(request, caller);
-    else finished(reply.raw, await services.turnstile.enter(caller.tenant.uid));
   });
+}
+
+/** The caller, with the rights that are left when its turn comes. The operator skips this, to reach a tenant that floods. */
+async function inTurn(services: Services, { caller, proof }: Identified, reply: FastifyReply): Promise<Caller> {
+  const arrival = { tenant: caller.tenant.uid, sender: caller.actor, abandoned: () => disconnected(reply) };
+  const { hasWaited, leave } = await services.turnstile.enter(arrival);
+  finished(reply.raw, leave);
+  return hasWaited ? callerOf(services, proof) : caller;
 }

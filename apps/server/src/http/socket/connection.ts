@@ -3,6 +3,7 @@ import { requestId, socketRequest } from "@arreio/contract";
 import { parseTraceparent } from "@arreio/core";
 import type { WebSocket } from "@fastify/websocket";
 import type { FastifyRequest } from "fastify";
+import type { Pass } from "../../live/turnstile.ts";
 import type { Services } from "../../services.ts";
 import { type Caller, requireAccess } from "../access.ts";
 import { callerOf } from "../authenticate.ts";
@@ -62,22 +63,33 @@ export class Connection {
 
   async #answer(bytes: Buffer): Promise<void> {
     let id: RequestId | null = null;
+    let pass: Pass | undefined;
     try {
       const body = readJson(bytes);
       id = requestId.safeParse((body as { id?: unknown } | null)?.id).data ?? null;
       const request = parseOrRefuse(socketRequest, body);
+      pass = await this.#enter();
       const traceparent = ("traceparent" in request && request.traceparent) || this.#request.caller.traceparent;
       const caller = { ...(await this.#caller()), traceparent: parseTraceparent(traceparent) };
       if (caller.credential === "operator")
         await this.#services.store.admin(caller.tenant, caller.actor).note("operator.request", `WS ${request.type}`);
-      const leave = await this.#services.turnstile.enter(caller.tenant.uid);
-      const { runId, watch } = await perform(this.#services, caller, this.#streams, request).finally(leave);
+      const { runId, watch } = await perform(this.#services, caller, this.#streams, request);
       const sent = this.#send({ type: "ok", id: request.id, runId, follows: watch && true });
       if (watch) this.#streams.add(request.id, watch, runId);
       await sent;
     } catch (error) {
       await this.#send({ type: "error", id, problem: problemFor(error as Error, this.#request) });
+    } finally {
+      pass?.leave();
     }
+  }
+
+  /** A message waits its turn as a request does. */
+  #enter(): Promise<Pass> | undefined {
+    const { tenant, actor, credential } = this.#request.caller;
+    return credential === "operator"
+      ? undefined
+      : this.#services.turnstile.enter({ tenant: tenant.uid, sender: actor });
   }
 
   /** With the rights of this moment. A credential that has none left ends the socket. */
