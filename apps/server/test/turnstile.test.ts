@@ -25,12 +25,12 @@ async function busy({ isShared = true } = {}) {
 
 test("a flood waits while the process is busy, and a tenant that asks for little never does, however much it has open", async () => {
   const { send, entered, turnstile } = await busy();
-  await send("a", 1 + 25 + 25 * 10);
-  expect(entered).toHaveLength(25);
-  for (let second = 1; second <= 10; second++) {
-    await send("b", 25);
-    expect(entered.filter((sender) => sender === "b")).toHaveLength(25 * second);
-    await vi.advanceTimersByTimeAsync(1_000);
+  await send("a", 10 + 25 * 4 + 1);
+  expect(entered).toHaveLength(10);
+  for (let burst = 1; burst <= 10; burst++) {
+    await send("b", 10);
+    expect(entered.filter((sender) => sender === "b")).toHaveLength(10 * burst);
+    await vi.advanceTimersByTimeAsync(400);
   }
   expect(turnstile.waiting).toBe(1);
   await vi.advanceTimersByTimeAsync(40);
@@ -39,13 +39,13 @@ test("a flood waits while the process is busy, and a tenant that asks for little
 
 test("spare time goes to the tenants in turn, and within one to its senders", async () => {
   const door = await busy();
-  await door.send("a1", 25 + 4);
+  await door.send("a1", 10 + 4);
   await door.send("a2", 1);
-  await door.send("b", 25 + 2);
+  await door.send("b", 10 + 2);
   door.hasTime = true;
   await door.send("a1", 1);
   await vi.advanceTimersByTimeAsync(8);
-  expect(door.entered.slice(50).join(" ")).toBe("a1 b a2 b a1 a1 a1 a1");
+  expect(door.entered.slice(20).join(" ")).toBe("a1 b a2 b a1 a1 a1 a1");
   await door.send("a1", 100);
   expect(door.turnstile.waiting).toBe(0);
 });
@@ -69,7 +69,7 @@ test("a tenant that has the process to itself never waits, nor does one that sen
 
 test("past a sender's part of the line, or the whole, a request is refused at once, and no job or other tenant is", async () => {
   const { send, refused, turnstile } = await busy();
-  await send("a1", 25 + MAX_WAITING_OF_SENDER + 1);
+  await send("a1", 10 + MAX_WAITING_OF_SENDER + 1);
   expect(refused).toEqual([429]);
   await send("a2", MAX_WAITING - MAX_WAITING_OF_SENDER);
   await send("a3", 1);
@@ -81,7 +81,7 @@ test("past a sender's part of the line, or the whole, a request is refused at on
 test("an abandoned request gives its place up, and closing turns the rest away", async () => {
   const { send, entered, refused, turnstile } = await busy();
   const gone = new AbortController();
-  await send("a", 25 + 2);
+  await send("a", 10 + 2);
   await send("a", 3, gone.signal);
   gone.abort();
   await send("a", 1, gone.signal);
@@ -89,7 +89,7 @@ test("an abandoned request gives its place up, and closing turns the rest away",
   turnstile.close();
   await send("a", 10);
   await vi.advanceTimersByTimeAsync(1);
-  expect([refused, entered.length, vi.getTimerCount()]).toEqual([[429, 429, 429, 429, 503, 503], 35, 0]);
+  expect([refused, entered.length, vi.getTimerCount()]).toEqual([[429, 429, 429, 429, 503, 503], 20, 0]);
 });
 
 test("busyness follows the last few milliseconds", () => {

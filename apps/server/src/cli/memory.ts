@@ -1,11 +1,17 @@
 import { Session } from "node:inspector/promises";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+
+const WATCH_MS = 5_000;
+const MAX_IDLE_UTILIZATION = 0.05;
 
 /**
- * Gives back the 30 MB or so that loading the code leaves in V8's young generation, in about a tenth of a second. V8
- * would keep them until the process has had work to do.
+ * Loading the code leaves some 30 MB in V8's young generation. A process with work to do has a use for that room. One
+ * that starts idle gives it back here, in about a tenth of a second.
  */
-export async function shrinkHeap(): Promise<void> {
+export async function shrinkHeapIfIdle(): Promise<void> {
+  const before = performance.eventLoopUtilization();
+  await sleep(WATCH_MS, undefined, { ref: false });
+  if (performance.eventLoopUtilization(before).utilization > MAX_IDLE_UTILIZATION) return;
   const session = new Session();
   session.connect();
   await session.post("HeapProfiler.collectGarbage");

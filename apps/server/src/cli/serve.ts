@@ -1,13 +1,13 @@
 import { type Role, startServer } from "../server.ts";
 import { readSettings } from "../settings.ts";
-import { shrinkHeap } from "./memory.ts";
+import { shrinkHeapIfIdle } from "./memory.ts";
 import { stopRequested } from "./signals.ts";
 
 export async function serve({ role }: { role: Role }): Promise<void> {
   const server = await startServer(readSettings(process.env), role);
   const stopped = stopRequested();
   // Node's permission model refuses it, and the server does as well without.
-  await shrinkHeap().catch(() => {});
+  shrinkHeapIfIdle().catch(() => {});
   const { url, services } = server;
   services.log.info({ url, role }, url ? `Arreio is listening on ${url}` : "Arreio is working, with no port.");
 

@@ -1,7 +1,7 @@
 /** A line moves once in this time, however busy the process is. */
 const GAP_MS = 40;
 /** How many such moves it may save up. */
-const BURST = 25;
+const BURST = 10;
 /** At the slowest, the last of these gets in after 40 s. */
 export const MAX_WAITING = 1_000;
 export const MAX_WAITING_OF_SENDER = 500;
