@@ -4,7 +4,9 @@ import { callOf, SECONDS_BUCKETS, secondsBetween } from "./measures.ts";
 
 /** What this process has in hand at this moment. */
 export interface Load {
+  /** How many sessions it drives. */
   driven(): number;
+  /** How many requests and jobs wait for it to have time. */
   held(): number;
 }
 

@@ -11,7 +11,6 @@ interface Parts extends Load {
   /** The type of the operator's own provider, if there is one. */
   operatorProvider: string | undefined;
   log: Log;
-  /** How many sessions this process drives. */
 }
 
 /** Turns commits into metrics, log lines and, if there is a collector, spans. */
