@@ -3,6 +3,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
@@ -55,7 +56,7 @@ export async function exportTenant(
       new Promise<void>((resolve, reject) => gzip.write(`${line}\n`, (error) => (error ? reject(error) : resolve())));
     const dumped = store.archives
       .export(tenant, { tables: sealed, reseal }, (part) =>
-        writeLine(JSON.stringify("id" in part ? { arreio: FORMAT, keyId: transfer.id, ...part } : part)),
+        writeLine(lineOf("id" in part ? { arreio: FORMAT, keyId: transfer.id, ...part } : part)),
       )
       .then(() => writeLine(END))
       .finally(() => gzip.end());
@@ -67,6 +68,11 @@ export async function exportTenant(
     await once(archive, "open");
     return archive;
   });
+}
+
+/** JSON leaves these two as they are, and Node 24 ends a line at them. */
+function lineOf(value: object): string {
+  return JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 }
 
 /** Returns the tenant's id. Throws `BadArchive`, and then nothing of it is kept. */
@@ -85,9 +91,9 @@ export function importTenant({ store, keyring }: Services, archive: Readable, tr
         ? new BadArchive(`It is not whole, or not as it was exported: ${message}.`)
         : new Error(message);
     });
-    const input = createReadStream(file, "utf8");
+    const input = createReadStream(file);
     try {
-      const lines = linesOf(input);
+      const lines = createInterface({ input })[Symbol.asyncIterator]();
       const { arreio: _, keyId, ...tenant } = parseLine(head, (await lines.next()).value);
       if (keyId !== transfer.id) throw new BadArchive("It was exported with another transfer key.");
       const finishers = capabilities.flatMap(({ imported }) => imported ?? []);
@@ -102,18 +108,6 @@ export function importTenant({ store, keyring }: Services, archive: Readable, tr
       input.destroy();
     }
   });
-}
-
-/** Node 24's readline also ends a line at U+2028 and U+2029, which JSON leaves in its strings. */
-async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-  let unfinished = "";
-  for await (const chunk of chunks) {
-    const lines = chunk.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() as string;
-    yield* lines;
-  }
-  if (unfinished) yield unfinished;
 }
 
 async function* piecesOf(lines: AsyncIterable<string>): AsyncGenerator<Piece> {
