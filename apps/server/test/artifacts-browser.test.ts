@@ -46,6 +46,19 @@ describe.skipIf(lacksBrowser)("in Chromium", { timeout: 120_000 }, () => {
     return frame;
   }
 
+  /**
+   * Presses the button with a user's activation. The press may end the frame or its process, and whatever waits for an
+   * answer from that frame, as a mouse's click does, may then wait for ever. So the host page is what sets it off.
+   */
+  async function pressGo(frame) {
+    const isActivated = await frame.evaluate(() => {
+      addEventListener("message", ({ data }) => data === "go" && go.click());
+      return navigator.userActivation.isActive;
+    });
+    expect(isActivated).toBe(true);
+    await frame.page().evaluate(() => void setTimeout(() => frames[0].postMessage("go", "*")));
+  }
+
   /** The server as a browser meets it that knows neither Connection-Allowlist nor Sec-Fetch-Dest. */
   function asOlderBrowser() {
     return serve((incoming, outgoing) => {
@@ -67,8 +80,7 @@ describe.skipIf(lacksBrowser)("in Chromium", { timeout: 120_000 }, () => {
         await publish(`${BUTTON}${pieces.join("")}<script type="module">go.dataset.ran = ""</script>`),
       );
       const frame = await frameOf(page, "[data-ran]");
-      // Chromium ends the process of a frame that nests another to get WebRTC, at times before the click returns.
-      await frame.click("#go", { noWaitAfter: true }).catch(({ message }) => expect(message).toContain("crashed"));
+      await pressGo(frame);
       return (hasReached) => listeners.filter(({ site }) => hasReached(site)).map(({ name }) => name);
     }
 
@@ -105,7 +117,7 @@ describe.skipIf(lacksBrowser)("in Chromium", { timeout: 120_000 }, () => {
       });
       for (const address of [url.replace(world.url, older.url), url]) {
         const page = await open(address);
-        await (await frameOf(page, "#go")).click("#go", { noWaitAfter: true });
+        await pressGo(await frameOf(page, "#go"));
         await page.getByText("tried to go to another address").waitFor();
         expect(page.frames()).toHaveLength(1);
       }
