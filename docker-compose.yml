@@ -1,4 +1,4 @@
-# Copy .env.example to .env and fill in its first section. See docs/deploy.md.
+# Copy .env.example to .env and fill in its first section. See docs/reference/deploy.md.
 name: arreio
 
 x-arreio: &arreio

@@ -12,7 +12,7 @@ const { cwd } = workplace();
 test.runIf(onPostgres)("the manual's back-up restores into a fresh cluster, where a waiting run goes on", async () => {
   const [first, second] = [await startCluster(), await startCluster()];
   const on = ({ address }) => ({ DATABASE_URL: `postgres://arreio:...@${address}/arreio`, REDIS_URL: "" });
-  const role = await snippet("deploy.md", "The database role", "sql");
+  const role = await snippet("reference/deploy.md", "The database role", "sql");
   await first.shell(`psql -v ON_ERROR_STOP=1 <<'SQL'\n${role}SQL`);
   const original = await world.spawn("all", on(first));
 

@@ -23,7 +23,7 @@ test("the tuning half is right, but for what no phrase can tell", () => {
 });
 
 test("the docs give what the scanner does on the held-out half", () => {
-  const docs = readFileSync(new URL("../../../docs/memory.md", import.meta.url), "utf8").replace(/ +/g, " ");
+  const docs = readFileSync(new URL("../../../docs/reference/memory.md", import.meta.url), "utf8").replace(/ +/g, " ");
   for (const [label, texts] of Object.entries(heldOut)) {
     const refused = texts.filter((text) => scan(text)).length;
     expect(docs).toContain(

@@ -52,7 +52,7 @@ describe("ARREIO_TOOLS", () => {
   });
 
   test("takes the module that the docs show", async () => {
-    const [, shown] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/typescript.md"), "utf8"));
+    const [, shown] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/reference/typescript.md"), "utf8"));
     write("d.yaml", CONFIG.replace("[convert]", "[freight]"));
     expect((await arreio(["check", "d.yaml"], { ARREIO_TOOLS: write("shown.ts", shown) })).code).toBe(0);
   });

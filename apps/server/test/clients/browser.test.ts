@@ -49,7 +49,10 @@ describe.skipIf(lacksBrowser)("the manual's snippets, in Chromium", () => {
 
   test("an EventSource follows a session through an approval and a cut, with no token in its URL", async () => {
     const { script, release } = halfway();
-    const { tenant, session, wire, page, shows } = await pageWith(await snippet("streams.md", "EventSource"), script);
+    const { tenant, session, wire, page, shows } = await pageWith(
+      await snippet("reference/streams.md", "EventSource"),
+      script,
+    );
     const { waitingFor } = await session.say("Refund order 7.");
     await tenant.ana.post(`/approvals/${waitingFor[0].id}/decision`, { approved: true });
     await shows("First half,");
@@ -63,7 +66,7 @@ describe.skipIf(lacksBrowser)("the manual's snippets, in Chromium", () => {
   });
 
   test("a WebSocket starts a run and approves its call", async () => {
-    const code = `globalThis.confirm = (text) => !document.body.append(text, ": ");\n${await snippet("streams.md", "WebSocket")}`;
+    const code = `globalThis.confirm = (text) => !document.body.append(text, ": ");\n${await snippet("reference/streams.md", "WebSocket")}`;
     const { tenant, shows } = await pageWith(code);
     await shows("Refund order 7: Refunded.");
     expect(tenant.posts()).toEqual(["/orders/7/refund"]);

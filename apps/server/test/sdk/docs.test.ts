@@ -19,7 +19,7 @@ async function play(run) {
 
 test.each(HEADINGS)("%s runs in Node", (heading) =>
   play(async (given) => {
-    const code = `import { WebSocket } from "ws";\n${await snippet("sdk.md", heading)}`;
+    const code = `import { WebSocket } from "ws";\n${await snippet("reference/sdk.md", heading)}`;
     return (await runInNode(code, given)).trim();
   }),
 );
@@ -40,7 +40,7 @@ describe.skipIf(lacksBrowser)("in Chromium", () => {
   }
 
   test.each(HEADINGS)("%s runs", (heading) =>
-    play(async (given, tenant) => inPage(await snippet("sdk.md", heading), given, tenant)),
+    play(async (given, tenant) => inPage(await snippet("reference/sdk.md", heading), given, tenant)),
   );
 
   test("a ticket's url opens an EventSource", async () => {

@@ -5,7 +5,7 @@ import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../../src/root.ts";
 
-const page = readFileSync(join(ROOT, "docs/slack.md"), "utf8");
+const page = readFileSync(join(ROOT, "docs/reference/slack.md"), "utf8");
 const [manifest, documented] = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, yaml]) => parse(yaml));
 
 export { manifest };
