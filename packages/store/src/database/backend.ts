@@ -17,7 +17,7 @@ export interface Backend {
    * `setup` goes out with the BEGIN. The statements that `work` has not waited for go out with the COMMIT. If `setup`
    * is refused, `work` may be called again, so it should do nothing else before its first answer.
    */
-  transaction<Result>(setup: string, work: (connection: Connection) => Promise<Result>): Promise<Result>;
+  transaction<Result>(setup: string[], work: (connection: Connection) => Promise<Result>): Promise<Result>;
   /** Best effort: a notification only speeds up what a poll would find. */
   listen(channel: string, heard: (payload: string) => void): Promise<void>;
   bossOptions: ConstructorOptions;

@@ -2,10 +2,12 @@ import { Gone, type TenantRef } from "@arreio/runtime";
 import { DrizzleQueryError } from "drizzle-orm";
 import { drizzle, type PgRemoteDatabase } from "drizzle-orm/pg-proxy";
 import type { Backend, Connection } from "./backend.ts";
+import { frequent } from "./frequent.ts";
 
 /** No such role, or no such table: what a transaction meets after or while its tenant is dropped. */
 const SIGNS_OF_DELETION = ["22023", "42P01"];
 const TENANT = "select from arreio.tenants where uid = $1";
+const LEAVE = ["set local role none", "set local search_path to default"].map(frequent);
 
 export type Orm = PgRemoteDatabase;
 
@@ -18,8 +20,8 @@ export function roleOf({ uid }: TenantRef): string {
 }
 
 /** `pg_temp` is named last, or a temporary table could stand in for the next tenant's own. */
-function enter(tenant: TenantRef): string {
-  return `set local role ${roleOf(tenant)}; set local search_path = ${quote(tenant.id)}, pg_temp;`;
+function enter(tenant: TenantRef): string[] {
+  return [`set local role ${roleOf(tenant)}`, `set local search_path = ${quote(tenant.id)}, pg_temp`];
 }
 
 function ormOn(connection: Connection): Orm {
@@ -48,7 +50,7 @@ export class Transaction {
 
   /** From here on, the transaction reaches this tenant's tables and no others. */
   enter(tenant: TenantRef): void {
-    this.connection.query(enter(tenant));
+    for (const text of enter(tenant)) this.connection.query(text, []);
   }
 
   /**
@@ -56,7 +58,7 @@ export class Transaction {
    * keeps its plans for those whichever tenant came before.
    */
   leave(): void {
-    this.connection.query("set local role none; set local search_path to default");
+    for (const text of LEAVE) this.connection.query(text, []);
   }
 }
 
@@ -75,7 +77,7 @@ export class Database {
   }
 
   transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return this.backend.transaction("", (connection) => work(new Transaction(connection))).catch(unwrap);
+    return this.backend.transaction([], (connection) => work(new Transaction(connection))).catch(unwrap);
   }
 
   /** The only way to a tenant's tables. */

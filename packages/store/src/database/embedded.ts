@@ -48,7 +48,7 @@ export async function openEmbedded(dataDir: string): Promise<Backend> {
           last = rows;
           return rows;
         });
-        if (setup) connection.query(setup);
+        if (setup.length > 0) connection.query(setup.join("; "));
         return work(connection).finally(connection.settled);
       });
     },

@@ -1,8 +1,9 @@
 import { type Logger, Unavailable } from "@arreio/runtime";
 import pg from "pg";
 import { type Backend, type Connection, INSUFFICIENT_PRIVILEGE, StartupError, tracked } from "./backend.ts";
-import { nameOf } from "./frequent.ts";
+import { frequent } from "./frequent.ts";
 import { Seats } from "./seats.ts";
+import { Sender } from "./sender.ts";
 
 const MAX_CONNECTIONS = 10;
 /** So that others find a connection while one tenant floods the server, or waits for its own locks. */
@@ -16,8 +17,10 @@ const URGENT_TIMEOUT_MS = 4_000;
 const RELISTEN_MS = 2_000;
 /** A backend's catalog cache grows with every tenant it touches, but a new one starts cold: recycle rarely. */
 const CONNECTION_LIFETIME_SECONDS = 3_600;
+const BEGIN = frequent("begin");
+const COMMIT = frequent("commit");
 /** A paused process must not keep a session locked for longer than it takes to be declared dead. */
-const BEGIN = "begin; set local idle_in_transaction_session_timeout = '8s';";
+const BOUND_PAUSES = "set local idle_in_transaction_session_timeout = '8s'";
 /** Connection trouble, shutdown, lack of resources, and that timeout. */
 const PASSING_ERRORS = /^(08|53|57P|25P03|25006|40)/;
 
@@ -32,7 +35,7 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
       new pg.Pool({
         ...options,
         max: 1,
-        idleTimeoutMillis: CONNECTION_LIFETIME_SECONDS * 1000,
+        idleTimeoutMillis: 0,
         maxLifetimeSeconds: CONNECTION_LIFETIME_SECONDS,
         pipeline: true,
       }),
@@ -52,9 +55,25 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
     throw new StartupError(`Cannot use the database in DATABASE_URL: ${reasonOf(error)}`);
   });
 
-  function send(target: pg.Pool | pg.PoolClient, ...[text, values, rowMode]: Parameters<Connection["query"]>) {
-    const name = prepares ? nameOf(text) : undefined;
-    return target.query({ text, values, rowMode, name } as pg.QueryConfig).then(({ rows }) => rows ?? [], classify);
+  const senders = new WeakMap<pg.PoolClient, Sender>();
+
+  function send(client: pg.PoolClient, ...statement: Parameters<Connection["query"]>) {
+    const sender = senders.get(client) ?? new Sender(client, prepares);
+    senders.set(client, sender);
+    return sender.send(...statement).catch(classify);
+  }
+
+  async function sendAlone(pool: pg.Pool, ...statement: Parameters<Connection["query"]>) {
+    const client = await pool.connect().catch(classify);
+    let broken = false;
+    try {
+      return await send(client, ...statement);
+    } catch (error) {
+      broken = error instanceof Unavailable;
+      throw error;
+    } finally {
+      client.release(broken);
+    }
   }
 
   const listeners = new Set<pg.Client>();
@@ -76,27 +95,27 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
       .catch(again);
   }
 
-  async function transaction<Result>(pool: pg.Pool, setup: string, work: Work<Result>, attempt = 1): Promise<Result> {
+  async function transaction<Result>(pool: pg.Pool, setup: string[], work: Work<Result>, attempt = 1): Promise<Result> {
     const client = await pool.connect().catch(classify);
-    const connection = tracked((text, params, rowMode) => send(batching(client), text, params, rowMode));
+    const connection = tracked((text, params, rowMode) => send(client, text, params, rowMode));
     let broken = false;
-    const begun = connection.query(BEGIN + setup);
+    const refusal = Promise.all([BEGIN, BOUND_PAUSES, ...setup].map((text) => connection.query(text, []))).then(
+      () => undefined,
+      (error) => error.code,
+    );
     try {
       const result = await work(connection);
-      connection.query("commit");
+      connection.query(COMMIT, []);
       await connection.settled();
       return result;
     } catch (error) {
-      broken = await client.query("rollback").then(
+      broken = await send(client, "rollback").then(
         () => false,
         () => true,
       );
       // A backend that lists a role's memberships while a tenant is being created can miss the new one, and keep that
       // list. No statement of the work has run then, so it goes to another connection.
-      const isStale = await begun.then(
-        () => false,
-        ({ code }) => code === INSUFFICIENT_PRIVILEGE,
-      );
+      const isStale = (await refusal) === INSUFFICIENT_PRIVILEGE;
       broken ||= isStale;
       if (!isStale || attempt === MAX_BEGIN_ATTEMPTS) {
         await connection.settled();
@@ -110,10 +129,11 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
 
   return {
     exclusive: false,
-    query: (text, params, rowMode) => seats.within(undefined, (pool) => send(pool, text, params, rowMode)),
-    urgent: (text, params, rowMode) => send(urgent, text, params, rowMode),
+    query: (text, params, rowMode) => seats.within(undefined, (pool) => sendAlone(pool, text, params, rowMode)),
+    urgent: (text, params, rowMode) =>
+      urgent.query({ text, values: params, rowMode } as pg.QueryConfig).then(({ rows }) => rows, classify),
     // The setup is what enters a tenant, and so tells them apart.
-    transaction: (setup, work) => seats.within(setup, (pool) => transaction(pool, setup, work)),
+    transaction: (setup, work) => seats.within(setup.join(), (pool) => transaction(pool, setup, work)),
     listen,
     bossOptions: { ...options, max: MAX_JOB_CONNECTIONS },
     async close() {
@@ -121,14 +141,6 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
       await Promise.allSettled([...pools, urgent, ...listeners].map((each) => each.end()));
     },
   };
-}
-
-/** Holds the socket until the end of this tick, so that statements sent together cost one write and one wake-up. */
-function batching(client: pg.PoolClient): pg.PoolClient {
-  const { stream } = (client as unknown as pg.Client).connection;
-  stream.cork();
-  process.nextTick(() => stream.uncork());
-  return client;
 }
 
 /**

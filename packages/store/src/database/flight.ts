@@ -1,0 +1,81 @@
+import pg from "pg";
+
+export interface Statement {
+  text: string;
+  /** Set if it is to stay prepared. */
+  name: string | undefined;
+  /** As Postgres reads them. */
+  values: (string | Buffer | null)[];
+  rowMode: "array" | undefined;
+  resolve(rows: unknown[]): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Statements that go out together and get one answer. By itself, `pg` ends each statement with a Sync, to which Postgres
+ * replies with a write of its own. Here only the last has one. The methods are those that `pg` calls on any query.
+ */
+export class Flight extends pg.Query {
+  readonly statements: Statement[] = [];
+  /** The names that the connection knows. */
+  readonly #prepared: Set<string>;
+  readonly #introduced: string[] = [];
+  /** The rows of each statement that has ended. */
+  readonly #results: unknown[][] = [];
+  #rows: unknown[] = [];
+  #columns: { name: string; parse(text: string): unknown }[] = [];
+
+  constructor(prepared: Set<string>) {
+    super("");
+    this.#prepared = prepared;
+  }
+
+  override submit = (connection: pg.Connection): void => {
+    for (const { text, name = "", values } of this.statements) {
+      if (!this.#prepared.has(name)) this.#prepare(connection, name, text);
+      connection.bind({ statement: name, values }, true);
+      connection.describe({ type: "P" }, true);
+      connection.execute(null, true);
+    }
+    connection.sync();
+  };
+
+  handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
+    this.#columns = fields.map(({ name, dataTypeID }) => ({ name, parse: pg.types.getTypeParser(dataTypeID) }));
+  }
+
+  handleDataRow({ fields }: { fields: (string | null)[] }): void {
+    const values = fields.map((text, index) => (text === null ? null : this.#columns[index]?.parse(text)));
+    const isArray = this.statements[this.#results.length]?.rowMode === "array";
+    this.#rows.push(
+      isArray ? values : Object.fromEntries(this.#columns.map(({ name }, index) => [name, values[index]])),
+    );
+  }
+
+  handleCommandComplete(): void {
+    this.#results.push(this.#rows);
+    this.#rows = [];
+  }
+
+  handleReadyForQuery(): void {
+    for (const [index, { resolve }] of this.statements.entries()) resolve(this.#results[index] ?? []);
+  }
+
+  /** Postgres skips all that follows a failure. One that comes after the last statement is of that one's own commit. */
+  handleError(error: unknown): void {
+    for (const name of this.#introduced) this.#prepared.delete(name);
+    for (const { reject } of this.statements.slice(Math.min(this.#results.length, this.statements.length - 1)))
+      reject(error);
+    this.handleReadyForQuery();
+  }
+
+  #prepare(connection: pg.Connection, name: string, text: string): void {
+    if (name) {
+      // A flight that failed may have got as far as preparing it.
+      connection.close({ type: "S", name }, true);
+      this.#prepared.add(name);
+      this.#introduced.push(name);
+    }
+    connection.parse({ name, text, types: [] }, true);
+  }
+}

@@ -1,0 +1,52 @@
+import type pg from "pg";
+import utils from "pg/lib/utils.js";
+import type { Connection } from "./backend.ts";
+import { Flight } from "./flight.ts";
+import { nameOf } from "./frequent.ts";
+
+/** Sends a connection's statements in order. Those of one tick cost one write, and one wake-up of its backend. */
+export class Sender {
+  readonly #client: pg.Client;
+  readonly #prepares: boolean;
+  readonly #prepared = new Set<string>();
+  #boarding: Flight | undefined;
+  #isCorked = false;
+
+  constructor(client: pg.PoolClient, prepares: boolean) {
+    this.#client = client as unknown as pg.Client;
+    this.#prepares = prepares;
+  }
+
+  send(...[text, params, rowMode]: Parameters<Connection["query"]>): Promise<unknown[]> {
+    this.#cork();
+    if (!params) {
+      // It may hold several statements, which a flight cannot carry.
+      this.#depart();
+      return this.#client.query({ text, rowMode } as pg.QueryConfig).then(({ rows }) => rows ?? []);
+    }
+    // This throws at once. As a rejection that nobody waited for, it would let the other statements commit.
+    const values = params.map((value) => utils.prepareValue(value));
+    const name = this.#prepares ? nameOf(text) : undefined;
+    return new Promise((resolve, reject) => {
+      this.#boarding ??= new Flight(this.#prepared);
+      this.#boarding.statements.push({ text, name, values, rowMode, resolve, reject });
+    });
+  }
+
+  #cork(): void {
+    if (this.#isCorked) return;
+    const { stream } = this.#client.connection;
+    this.#isCorked = true;
+    stream.cork();
+    process.nextTick(() => {
+      this.#depart();
+      this.#isCorked = false;
+      stream.uncork();
+    });
+  }
+
+  #depart(): void {
+    if (this.#boarding) this.#client.query(this.#boarding);
+    this.#boarding = undefined;
+  }
+}
