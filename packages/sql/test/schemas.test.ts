@@ -106,6 +106,14 @@ describe("describe", () => {
     expect(await names("*", { tables: { analyst: ["sales.first_orders"] } })).toEqual(["sales.first_orders"]);
   });
 
+  test("says so if a description is too large, and is not tried again", async () => {
+    const comment = (text) => source.direct(`comment on column sales.orders.id is ${text}`);
+    await comment(`'${"x".repeat(9 * 2 ** 20)}'`);
+    const outcome = await source.call({ describe: "sales.orders" });
+    await comment("null");
+    expect(outcome).toEqual({ type: "error", result: expect.stringContaining("over the limit of 8388608 bytes") });
+  });
+
   test("takes a name as it lists it", async () => {
     expect(await names('sales."Costs, Net",')).toEqual(['sales."Costs, Net"']);
   });

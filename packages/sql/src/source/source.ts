@@ -43,7 +43,10 @@ export class Source {
   /** Runs one of our own queries, which gives one JSON object for each row. */
   async catalog<Row>(text: string, params: unknown[]): Promise<Row[]> {
     this.#link.wire.allowance = MAX_CATALOG_BYTES;
-    const { rows } = await this.#link.client.query<[Row]>({ text, values: params, rowMode: "array" });
+    const { rows } = await this.#link.client.query<[Row]>({ text, values: params, rowMode: "array" }).catch((error) => {
+      if (!(error instanceof Overflow)) throw error;
+      throw new Refused(`The description of these tables is over the limit of ${MAX_CATALOG_BYTES} bytes.`);
+    });
     return rows.map(([row]) => row);
   }
 
