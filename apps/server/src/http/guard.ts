@@ -4,6 +4,7 @@ import { forbidden } from "@arreio/runtime";
 import type { FastifyReply } from "fastify";
 import type { Services } from "../services.ts";
 import { type App, type Caller, requireAccess } from "./access.ts";
+import { admit } from "./admit.ts";
 import { authenticate, callerOf, type Identified } from "./authenticate.ts";
 import { requireOrigin } from "./cors.ts";
 import { disconnected } from "./sse.ts";
@@ -30,19 +31,17 @@ export function guard(app: App, services: Services): void {
       return;
     }
     if (access === "operator") throw forbidden("This needs the operator's key.");
-    const { proof } = found;
-    const caller = proof.type === "operator" ? found.caller : await inTurn(services, found, reply);
+    const caller = await inTurn(services, found, reply);
     requireAccess(caller, access);
     request.caller = { ...caller, traceparent: parseTraceparent(request.headers.traceparent) };
-    request.proof = proof;
+    request.proof = found.proof;
     if (caller.credential === "operator") await auditVisit(request, caller);
   });
 }
 
-/** The caller, with the rights that are left when its turn comes. The operator skips this, to reach a tenant that floods. */
+/** The caller, with the rights that are left when its turn comes. */
 async function inTurn(services: Services, { caller, proof }: Identified, reply: FastifyReply): Promise<Caller> {
-  const arrival = { tenant: caller.tenant.uid, sender: caller.actor, abandoned: () => disconnected(reply) };
-  const { hasWaited, leave } = await services.turnstile.enter(arrival);
+  const { hasWaited, leave } = await admit(services, caller, () => disconnected(reply));
   finished(reply.raw, leave);
   return hasWaited ? callerOf(services, proof) : caller;
 }

@@ -1,6 +1,5 @@
 import { BRANCHES, everyStep, type Step } from "./flow.ts";
-import { missingArgument } from "./input-schema.ts";
-import { type ConfigProblem, dangling, type Path } from "./problem.ts";
+import { type ConfigProblem, dangling, missingArgument, NAMES_A_GROUP, type Path } from "./problem.ts";
 import type { ToolSpec } from "./schema.ts";
 
 const MAX_STEPS = 100;
@@ -31,9 +30,8 @@ export function* flowProblems(
 function* callProblems(path: Path, name: string, step: Step, tools: ReadonlyMap<string, ToolSpec>) {
   yield* dangling([...path, "call"], name, "tool", [...tools.keys()]);
   const tool = tools.get(name);
-  if (tool?.members) yield { path: [...path, "call"], message: "must name one tool, and not a server of them" };
-  const missing = tool && missingArgument(tool, step.input ?? {});
-  if (missing) yield { path: [...path, "input"], message: `lacks "${missing}", which ${name} requires` };
+  if (tool?.members) yield { path: [...path, "call"], message: NAMES_A_GROUP };
+  if (tool) yield* missingArgument([...path, "input"], name, tool, step.input ?? {});
 }
 
 function* unreachable(path: Path, steps: Step[]): Generator<ConfigProblem> {

@@ -4,8 +4,8 @@ import { flowProblems } from "./check-flow.ts";
 import { ADMIN_ROLE, canBeSpared, gatingOf, type Provided, REQUESTER } from "./config.ts";
 import { withNamedMembers } from "./groups.ts";
 import { CLIENT } from "./harness-tools.ts";
-import { missingArgument, modelSchema } from "./input-schema.ts";
-import { type ConfigProblem, dangling, type Path, unusableSchema } from "./problem.ts";
+import { modelSchema } from "./input-schema.ts";
+import { type ConfigProblem, dangling, missingArgument, NAMES_A_GROUP, type Path, unusableSchema } from "./problem.ts";
 import type { ConfigDocument, ToolSpec } from "./schema.ts";
 import { CALL_SCOPE } from "./values.ts";
 
@@ -114,14 +114,13 @@ function* callProblems(
   const refuse = (message: string) => ({ path: [...path, "tool"], message });
   const other = tools.get(call.tool);
   if (!other) return yield* dangling([...path, "tool"], call.tool, "tool", []);
-  if (other.members) return yield refuse("must name one tool, and not a server of them");
+  if (other.members) return yield refuse(NAMES_A_GROUP);
   if (other.type === CLIENT) return yield refuse("cannot be a client's tool: its word is no proof");
 
   const plainRead = other.effect === "read" && !other.lookup && !other.callback && !gatingOf(other);
   if (undoes ? other.effect === "read" : !plainRead)
     yield refuse(undoes ? "must have an effect" : "must be a read with no approval, lookup or callback");
-  const missing = missingArgument(other, call.input);
-  if (missing) yield { path: [...path, "input"], message: `lacks "${missing}", which ${call.tool} requires` };
+  yield* missingArgument([...path, "input"], call.tool, other, call.input);
 }
 
 export function* inputProblems(

@@ -90,12 +90,3 @@ function describe(errors: ErrorObject[] | null | undefined): string {
     })
     .join("; ");
 }
-
-/** An argument that a tool requires, and that neither `given` nor its own `bind` has. */
-export function missingArgument(
-  { input, bind }: { input: JsonObject; bind: object },
-  given: object,
-): string | undefined {
-  const required = Array.isArray(input.required) ? input.required.map(String) : [];
-  return required.find((name) => !Object.hasOwn(given, name) && !Object.hasOwn(bind, name));
-}

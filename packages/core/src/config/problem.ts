@@ -27,3 +27,18 @@ export function* dangling(
     yield { path: Array.isArray(names) ? [...path, index] : path, message };
   }
 }
+
+/** For a call that the config spells out, where it names a group. */
+export const NAMES_A_GROUP = "must name one tool, and not a server of them";
+
+/** An argument that the tool requires, and that neither `given` nor its own `bind` has. */
+export function* missingArgument(
+  path: Path,
+  name: string,
+  { input, bind }: { input: JsonObject; bind: object },
+  given: object,
+): Generator<ConfigProblem> {
+  const required = Array.isArray(input.required) ? input.required.map(String) : [];
+  const missing = required.find((argument) => !Object.hasOwn(given, argument) && !Object.hasOwn(bind, argument));
+  if (missing) yield { path, message: `lacks "${missing}", which ${name} requires` };
+}

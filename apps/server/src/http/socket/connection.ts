@@ -6,6 +6,7 @@ import type { FastifyRequest } from "fastify";
 import type { Pass } from "../../live/turnstile.ts";
 import type { Services } from "../../services.ts";
 import { type Caller, requireAccess } from "../access.ts";
+import { admit } from "../admit.ts";
 import { callerOf } from "../authenticate.ts";
 import { parseOrRefuse, readJson } from "../bodies.ts";
 import { problemFor } from "../problems.ts";
@@ -68,7 +69,7 @@ export class Connection {
       const body = readJson(bytes);
       id = requestId.safeParse((body as { id?: unknown } | null)?.id).data ?? null;
       const request = parseOrRefuse(socketRequest, body);
-      pass = await this.#enter();
+      pass = await admit(this.#services, this.#request.caller);
       const traceparent = ("traceparent" in request && request.traceparent) || this.#request.caller.traceparent;
       const caller = { ...(await this.#caller()), traceparent: parseTraceparent(traceparent) };
       if (caller.credential === "operator")
@@ -82,14 +83,6 @@ export class Connection {
     } finally {
       pass?.leave();
     }
-  }
-
-  /** A message waits its turn as a request does. */
-  #enter(): Promise<Pass> | undefined {
-    const { tenant, actor, credential } = this.#request.caller;
-    return credential === "operator"
-      ? undefined
-      : this.#services.turnstile.enter({ tenant: tenant.uid, sender: actor });
   }
 
   /** With the rights of this moment. A credential that has none left ends the socket. */
