@@ -1,5 +1,7 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { until } from "@arreio/testkit";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { api } from "./support/api.ts";
 import { openSocket } from "./support/socket.ts";
 import { OPERATOR_KEY, useWorld } from "./support/world.ts";
@@ -129,4 +131,28 @@ test("a server that stops tells those who wait to try again", async () => {
   await overtaken(other, waiting);
   await world.restart();
   expect(await waiting).toMatchObject({ status: 503, body: { code: "unavailable" } });
+});
+
+test("a quiet socket holds no place, nor do requests that were queued on a connection that broke", async () => {
+  const { turnstile } = world.server.services;
+  const enter = turnstile.enter.bind(turnstile);
+  const passes = [];
+  const spy = vi.spyOn(turnstile, "enter").mockImplementation(async (arrival) => {
+    const pass = await enter(arrival);
+    passes.push(vi.spyOn(pass, "leave"));
+    return pass;
+  });
+  onTestFinished(() => spy.mockRestore());
+  const tenant = await newTenant();
+  const { id } = await tenant.session();
+  await openSocket(world, { headers: bearer(tenant.admin.key) });
+
+  const before = passes.length;
+  const get = (path) => `GET /v1${path} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${tenant.admin.key}\r\n\r\n`;
+  const connection = connect(Number(new URL(world.url).port), "127.0.0.1").resume();
+  await once(connection, "connect");
+  connection.write([get("/me"), get(`/sessions/${id}/events`), get("/me"), get("/me")].join(""));
+  await until(() => passes.length === before + 4);
+  connection.destroy();
+  await expect.poll(() => passes.map(({ mock }) => mock.calls.length)).toEqual(passes.map(() => 1));
 });

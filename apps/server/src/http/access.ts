@@ -39,6 +39,8 @@ declare module "fastify" {
     access?: Access;
     /** A browser opens this route with no headers of its own, so it may bring a ticket. An EventSource brings it again. */
     takesTicket?: "once" | "again";
+    /** Its connection becomes a WebSocket. */
+    upgrades?: true;
     /** Puts a problem in the shape that another protocol's clients read. */
     errorBody?(problem: Problem): object;
   }

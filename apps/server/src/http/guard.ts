@@ -42,6 +42,21 @@ export function guard(app: App, services: Services): void {
 /** The caller, with the rights that are left when its turn comes. */
 async function inTurn(services: Services, { caller, proof }: Identified, reply: FastifyReply): Promise<Caller> {
   const { hasWaited, leave } = await admit(services, caller, () => disconnected(reply));
-  finished(reply.raw, leave);
+  whenDone(reply, leave);
   return hasWaited ? callerOf(services, proof) : caller;
+}
+
+function whenDone({ raw, request }: FastifyReply, done: () => void): void {
+  const { socket } = request.raw;
+  // A WebSocket costs nothing while it is quiet, and each of its messages waits its own turn.
+  if (request.routeOptions.config.upgrades || socket.destroyed) done();
+  else if (raw.socket) finished(raw, done);
+  else {
+    // A response that is queued behind another on its connection hears nothing if that breaks.
+    socket.setMaxListeners(0).once("close", done);
+    raw.once("socket", () => {
+      socket.off("close", done);
+      finished(raw, done);
+    });
+  }
 }

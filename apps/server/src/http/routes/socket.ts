@@ -42,7 +42,7 @@ export function socketRoutes(app: App, services: Services): void {
     scope.route({
       method: "GET",
       url: "/ws",
-      config: { access: "member", takesTicket: "once" },
+      config: { access: "member", takesTicket: "once", upgrades: true },
       schema: {
         tags: ["runs"],
         summary: "Start, follow, steer, cancel and approve runs on one WebSocket",
