@@ -1,6 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { beforeEach, expect, test } from "vitest";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { until } from "@arreio/testkit";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { frequent } from "../../../packages/store/src/database/frequent.ts";
+import { connectPostgres } from "../../../packages/store/src/database/postgres.ts";
 import { onPostgres } from "./support/database.ts";
 import { useWorld } from "./support/world.ts";
 
@@ -23,7 +27,7 @@ test("statements that are sent together run in order, and each gets its own rows
       query("select id, roles, attributes from users where id = any($1)", [["a", 'b"\\']]),
       query("insert into users (id) values ('b'); insert into users (id) values ('c')"),
       query("select id, $1::int from users order by id", [7], "array"),
-      query("select id from users where id = $1", ["nobody"]),
+      query("-- Nothing.", []),
       query("select $1::timestamptz as at, $2::bool as yes", [new Date(1e12), true]),
     ]),
   );
@@ -45,10 +49,12 @@ test("a failure that nobody waited for commits nothing, and is the one that is t
   expect(await users()).toEqual([]);
 });
 
-test("a value that cannot be sent commits nothing", async () => {
+test("a value that cannot be sent commits nothing, even if nobody hears of it", async () => {
+  const fail = () => JSON.parse("{");
   const unsendable = inTenant((query) => {
     query(ADD, ["a"]);
-    query("insert into users (id, attributes) values ('b', $1)", [{ toJSON: () => JSON.parse("{") }]);
+    const unheard = async () => query("insert into users (id, attributes) values ('b', $1)", [{ n: { toJSON: fail } }]);
+    unheard().catch(() => {});
   });
   await expect(unsendable).rejects.toThrow();
   expect(await users()).toEqual([]);
@@ -70,4 +76,70 @@ test.runIf(onPostgres)("statements still work that were first sent before, at or
     inTenant((query) => Promise.all(texts.map((text, index) => query(text, [divisors[index]]))));
   await expect(divide(1, 0, 1)).rejects.toThrow("division by zero");
   expect(await divide(1, 2, 3)).toEqual([[{ before: 6 }], [{ at: 3 }], [{ after: 2 }]]);
+});
+
+test("a transaction that has ended sends nothing, not even into the next one", async () => {
+  const late = await inTenant((query) => query);
+  await inTenant(() => expect(() => late(ADD, ["a"])).toThrow("after the end of its transaction"));
+  expect(await users()).toEqual([]);
+});
+
+/** A way of its own to the tests' Postgres. */
+async function backendAt(change) {
+  const url = new URL(process.env.TEST_DATABASE_URL);
+  change(url);
+  const backend = await connectPostgres(url.href, console);
+  onTestFinished(backend.close);
+  return backend;
+}
+
+test.runIf(onPostgres)(
+  "a query_timeout in the address ends a slow statement, and no connection that is done",
+  async () => {
+    const backend = await backendAt((url) => url.searchParams.set("query_timeout", "3000"));
+    const paused = backend.transaction([], async ({ query }) => {
+      await query("select", []);
+      await expect(backend.query("select pg_sleep($1)", [5])).rejects.toThrow("timeout");
+      return query("select 1", [], "array");
+    });
+    expect(await paused).toEqual([[1]]);
+  },
+);
+
+test.runIf(onPostgres)("a process that stops halfway through a large statement loses its locks", async ({ skip }) => {
+  const { hostname, port } = new URL(process.env.TEST_DATABASE_URL);
+  const sockets = [];
+  const stalling = createServer((client) => {
+    const server = connect(Number(port), hostname);
+    for (const socket of [client, server]) sockets.push(socket.on("error", () => {}));
+    server.pipe(client);
+    client.on("data", (bytes) => {
+      const stop = bytes.indexOf("~~~~");
+      server.write(stop < 0 ? bytes : bytes.subarray(0, stop));
+      if (stop >= 0) client.pause();
+    });
+  }).listen(0, "127.0.0.1");
+  await once(stalling, "listening");
+  const backend = await backendAt((url) => Object.assign(url, { host: `127.0.0.1:${stalling.address().port}` }));
+  onTestFinished(() => {
+    for (const socket of sockets) socket.destroy();
+    stalling.close();
+  });
+  const echo = frequent("select $1::text");
+  await backend.query(echo, [""]);
+  const prepared = await backend.query("select from pg_prepared_statements");
+  skip(prepared.length === 0, "Behind a pooler, the bound is the pooler's.");
+
+  const lock = 4242;
+  await new Promise((locked) => {
+    const work = async ({ query }) => {
+      await Promise.all([query(echo, [""]), query("select pg_advisory_xact_lock($1)", [lock])]);
+      locked();
+      for (const text of ["small", "~".repeat(100_000)]) query(echo, [text]);
+    };
+    backend.transaction([], work).catch(() => {});
+  });
+  const isFree = async () => (await backend.urgent("select pg_try_advisory_xact_lock($1)", [lock], "array"))[0][0];
+  expect(await isFree()).toBe(false);
+  await until(isFree, 40_000);
 });

@@ -29,20 +29,38 @@ export const INSUFFICIENT_PRIVILEGE = "42501";
 /** A reason not to start, which is all that the operator needs to read. */
 export class StartupError extends Error {}
 
-/** Sends statements without waiting, and can tell afterwards whether all went well. */
-export function tracked(send: Connection["query"]): Connection & { settled(): Promise<void> } {
+export interface Tracked extends Connection {
+  /**
+   * Takes no more statements, and waits for those that were sent. `last` follows them, unless one is known to have
+   * failed. It throws the first failure: the later ones only say that the transaction had been aborted.
+   */
+  end(last?: string): Promise<void>;
+}
+
+/** A transaction's way to its connection. It sends without waiting, and tells afterwards whether all went well. */
+export function tracked(send: Connection["query"]): Tracked {
   const sent: Promise<unknown>[] = [];
   const failures: unknown[] = [];
-  return {
-    query(text, params, rowMode) {
-      const rows = send(text, params, rowMode);
+  let hasEnded = false;
+
+  function query(...statement: Parameters<Connection["query"]>) {
+    // By now the connection may be in another tenant's transaction.
+    if (hasEnded) throw new Error("A statement came after the end of its transaction.");
+    try {
+      const rows = send(...statement);
       sent.push(rows.catch((error) => failures.push(error)));
       return rows;
-    },
-    /** Throws the first failure: the later ones only say that the transaction had been aborted. */
-    async settled() {
-      await Promise.all(sent);
-      if (failures.length > 0) throw failures[0];
-    },
-  };
+    } catch (error) {
+      failures.push(error);
+      throw error;
+    }
+  }
+
+  async function end(last?: string) {
+    if (last && failures.length === 0) query(last, []);
+    hasEnded = true;
+    await Promise.all(sent);
+    if (failures.length > 0) throw failures[0];
+  }
+  return { query, end };
 }

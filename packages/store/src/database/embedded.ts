@@ -49,7 +49,7 @@ export async function openEmbedded(dataDir: string): Promise<Backend> {
           return rows;
         });
         if (setup.length > 0) connection.query(setup.join("; "));
-        return work(connection).finally(connection.settled);
+        return work(connection).finally(connection.end);
       });
     },
     async listen(channel, heard) {

@@ -17,6 +17,8 @@ export interface Statement {
  */
 export class Flight extends pg.Query {
   readonly statements: Statement[] = [];
+  /** With a `query_timeout` in the address, `pg` sets this to what calls its timer off. */
+  declare callback?: () => void;
   /** The names that the connection knows. */
   readonly #prepared: Set<string>;
   readonly #introduced: string[] = [];
@@ -57,16 +59,26 @@ export class Flight extends pg.Query {
     this.#rows = [];
   }
 
+  handleEmptyQuery(): void {
+    this.handleCommandComplete();
+  }
+
   handleReadyForQuery(): void {
-    for (const [index, { resolve }] of this.statements.entries()) resolve(this.#results[index] ?? []);
+    this.#settle(this.statements.length);
   }
 
   /** Postgres skips all that follows a failure. One that comes after the last statement is of that one's own commit. */
   handleError(error: unknown): void {
     for (const name of this.#introduced) this.#prepared.delete(name);
-    for (const { reject } of this.statements.slice(Math.min(this.#results.length, this.statements.length - 1)))
-      reject(error);
-    this.handleReadyForQuery();
+    this.#settle(Math.min(this.#results.length, this.statements.length - 1), error);
+  }
+
+  #settle(succeeded: number, error?: unknown): void {
+    this.callback?.();
+    for (const [index, { resolve, reject }] of this.statements.entries()) {
+      if (index < succeeded) resolve(this.#results[index] ?? []);
+      else reject(error);
+    }
   }
 
   #prepare(connection: pg.Connection, name: string, text: string): void {

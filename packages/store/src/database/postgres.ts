@@ -21,6 +21,9 @@ const BEGIN = frequent("begin");
 const COMMIT = frequent("commit");
 /** A paused process must not keep a session locked for longer than it takes to be declared dead. */
 const BOUND_PAUSES = "set local idle_in_transaction_session_timeout = '8s'";
+/** The same for a machine that is cut off halfway through a flight, when Postgres is not idle. */
+const BOUND_SILENCE = `
+  set tcp_keepalives_idle = 4; set tcp_keepalives_interval = 1; set tcp_keepalives_count = 4; set tcp_user_timeout = 8000`;
 /** Connection trouble, shutdown, lack of resources, and that timeout. */
 const PASSING_ERRORS = /^(08|53|57P|25P03|25006|40)/;
 
@@ -50,15 +53,17 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
     pool.on("error", ({ message }) => log.warn({ reason: message }, "Lost a database connection."));
   // A connection that breaks while it is in use fails its queries, which is where that is handled.
   for (const pool of pools) pool.on("connect", (client) => client.on("error", () => {}));
-  const prepares = await isDirect(urgent).catch(async (error) => {
+  const direct = await isDirect(urgent).catch(async (error) => {
     await urgent.end();
     throw new StartupError(`Cannot use the database in DATABASE_URL: ${reasonOf(error)}`);
   });
 
+  if (direct) for (const pool of pools) pool.on("connect", (client) => client.query(BOUND_SILENCE).catch(() => {}));
+
   const senders = new WeakMap<pg.PoolClient, Sender>();
 
   function send(client: pg.PoolClient, ...statement: Parameters<Connection["query"]>) {
-    const sender = senders.get(client) ?? new Sender(client, prepares);
+    const sender = senders.get(client) ?? new Sender(client, direct);
     senders.set(client, sender);
     return sender.send(...statement).catch(classify);
   }
@@ -99,28 +104,28 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
     const client = await pool.connect().catch(classify);
     const connection = tracked((text, params, rowMode) => send(client, text, params, rowMode));
     let broken = false;
-    const refusal = Promise.all([BEGIN, BOUND_PAUSES, ...setup].map((text) => connection.query(text, []))).then(
-      () => undefined,
-      (error) => error.code,
-    );
+    const begun = [BEGIN, BOUND_PAUSES, ...setup].map((text) => connection.query(text, [])).at(-1);
     try {
       const result = await work(connection);
-      connection.query(COMMIT, []);
-      await connection.settled();
+      await connection.end(COMMIT);
       return result;
     } catch (error) {
+      const cause = await connection.end().then(
+        () => error,
+        (first) => first,
+      );
       broken = await send(client, "rollback").then(
         () => false,
         () => true,
       );
       // A backend that lists a role's memberships while a tenant is being created can miss the new one, and keep that
       // list. No statement of the work has run then, so it goes to another connection.
-      const isStale = (await refusal) === INSUFFICIENT_PRIVILEGE;
-      broken ||= isStale;
-      if (!isStale || attempt === MAX_BEGIN_ATTEMPTS) {
-        await connection.settled();
-        throw error;
-      }
+      const isStale = await begun?.then(
+        () => false,
+        ({ code }) => code === INSUFFICIENT_PRIVILEGE,
+      );
+      if (isStale) broken = true;
+      if (!isStale || attempt === MAX_BEGIN_ATTEMPTS) throw cause;
     } finally {
       client.release(broken);
     }
@@ -144,8 +149,8 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
 }
 
 /**
- * Whether a connection is one backend's for life, and so can keep prepared statements. A pooler greets its clients
- * with a process id of its own making, since it must pass their cancel requests on.
+ * Whether a connection is one backend's for life, and so can keep prepared statements and settings. A pooler
+ * greets its clients with a process id of its own making, since it must pass their cancel requests on.
  */
 async function isDirect(pool: pg.Pool): Promise<boolean> {
   const client = await pool.connect();

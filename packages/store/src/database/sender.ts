@@ -5,12 +5,19 @@ import type { Connection } from "./backend.ts";
 import { Flight } from "./flight.ts";
 import { nameOf } from "./frequent.ts";
 
+/**
+ * Postgres times a paused client only until a flight's first statement has arrived. So a flight is either one statement,
+ * or small enough for the kernel to take whole.
+ */
+const MAX_FLIGHT_CHARS = 8_000;
+
 /** Sends a connection's statements in order. Those of one tick cost one write, and one wake-up of its backend. */
 export class Sender {
   readonly #client: pg.Client;
   readonly #prepares: boolean;
   readonly #prepared = new Set<string>();
   #boarding: Flight | undefined;
+  #boardedChars = 0;
   #isCorked = false;
 
   constructor(client: pg.PoolClient, prepares: boolean) {
@@ -28,6 +35,9 @@ export class Sender {
     // This throws at once. As a rejection that nobody waited for, it would let the other statements commit.
     const values = params.map((value) => utils.prepareValue(value));
     const name = this.#prepares ? nameOf(text) : undefined;
+    const chars = values.reduce((sum, value) => sum + (value?.length ?? 0), text.length);
+    if (this.#boardedChars + chars > MAX_FLIGHT_CHARS) this.#depart();
+    this.#boardedChars += chars;
     return new Promise((resolve, reject) => {
       this.#boarding ??= new Flight(this.#prepared);
       this.#boarding.statements.push({ text, name, values, rowMode, resolve, reject });
@@ -49,5 +59,6 @@ export class Sender {
   #depart(): void {
     if (this.#boarding) this.#client.query(this.#boarding);
     this.#boarding = undefined;
+    this.#boardedChars = 0;
   }
 }
