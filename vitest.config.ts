@@ -6,6 +6,7 @@ export default defineConfig({
     // Generous, since no test measures time: a slow machine must not turn the suite red.
     testTimeout: 60_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000 } },
     maxWorkers: 2,
   },
 });

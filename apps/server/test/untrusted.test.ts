@@ -106,7 +106,7 @@ describe("once a session holds text from outside", () => {
     const [waiting] = await tenant.pending();
     await session.say("Call reviews.");
     await tenant.decide(waiting.id);
-    await expect.poll(tenant.pending, { timeout: 10_000 }).toMatchObject([{ tool: "refund", afterUntrusted: true }]);
+    await expect.poll(tenant.pending).toMatchObject([{ tool: "refund", afterUntrusted: true }]);
     expect([await tenant.calls(run.id), tenant.posts()]).toEqual([[["cancel", "ok"]], ["/orders/7/cancel"]]);
   });
 
