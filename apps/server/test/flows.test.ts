@@ -261,7 +261,7 @@ describe("waiting", () => {
 });
 
 test.each([
-  [{ if: "input.missing", do: [] }, /Step 1 could not be worked out/],
+  [{ if: "input.missing", do: [] }, /The step at steps\.1 could not be worked out \(.+\)\./],
   [{ if: "input.id", do: [] }, /neither true nor false/],
   [{ wait: { until: "tomorrow" } }, /until must be a time/],
 ])("a step that cannot be worked out fails the flow: %j", async (bad, why) => {

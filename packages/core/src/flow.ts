@@ -54,7 +54,7 @@ export function advance(steps: Step[], { flow, calls }: Run, scope: Scope, now: 
     const move = walk(steps, advanced, { ...scope, input, steps: kept }, now);
     return { ...advanced, move };
   } catch (error) {
-    const why = `Step ${advanced.path} could not be worked out: ${(error as Error).message}`;
+    const why = `The step at steps.${advanced.path} could not be worked out (${(error as Error).message}).`;
     return { ...advanced, move: { type: "fail", why } };
   }
 }
