@@ -6,6 +6,8 @@ import { codesOf, embedded, FAQ, fill, pathOf, resultsShown, search, service, wi
 import { all, ask } from "./support/scenes.ts";
 import { call, deferred, never, useWorld } from "./support/world.ts";
 
+const IN_USE = "55006";
+
 const world = useWorld();
 const { TEST_DATABASE_URL, TEST_PGVECTOR } = process.env;
 
@@ -206,6 +208,7 @@ test.runIf(onPostgres)("without pgvector all else works, and search says why it 
     expect(main.requests).toEqual([]);
   } finally {
     await world.restart();
-    await onServer(`drop database ${url.pathname.slice(1)}`);
+    // A pooler keeps its connections to it, and then it goes with the throw-away server.
+    await onServer(`drop database ${url.pathname.slice(1)}`).catch(({ code }) => expect(code).toBe(IN_USE));
   }
 });
