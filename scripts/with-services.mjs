@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Runs a command with a throw-away Postgres and Redis, named by TEST_DATABASE_URL and TEST_REDIS_URL.
-// With --pooled, Postgres is reached through PgBouncer in transaction mode.
+// With --pooled, Postgres is reached through PgBouncer in transaction mode, and TEST_POOLED says so.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
@@ -42,7 +42,7 @@ try {
   if (isPooled) services.push(await startPgBouncer(services[0]));
   services.push(await startRedis());
   const [TEST_DATABASE_URL, TEST_REDIS_URL] = services.slice(-2).map(({ url }) => url);
-  const env = { ...process.env, TEST_DATABASE_URL, TEST_REDIS_URL };
+  const env = { ...process.env, TEST_DATABASE_URL, TEST_REDIS_URL, TEST_POOLED: isPooled ? "1" : "" };
   if (!interruption) child = spawn(command, args, { env, stdio: "inherit" });
   const [code, signal] = child ? await once(child, "exit") : [null, interruption];
   process.exitCode = code ?? 128 + constants.signals[signal];

@@ -106,7 +106,10 @@ test.runIf(onPostgres)(
   },
 );
 
-test.runIf(onPostgres)("a process that stops halfway through a large statement loses its locks", async ({ skip }) => {
+// Behind a pooler, the bound is the pooler's.
+const isDirect = onPostgres && !process.env.TEST_POOLED;
+
+test.runIf(isDirect)("a process that stops halfway through a large statement loses its locks", async () => {
   const { hostname, port } = new URL(process.env.TEST_DATABASE_URL);
   const sockets = [];
   const stalling = createServer((client) => {
@@ -126,9 +129,6 @@ test.runIf(onPostgres)("a process that stops halfway through a large statement l
     stalling.close();
   });
   const echo = frequent("select $1::text");
-  await backend.query(echo, [""]);
-  const prepared = await backend.query("select from pg_prepared_statements");
-  skip(prepared.length === 0, "Behind a pooler, the bound is the pooler's.");
 
   const lock = 4242;
   await new Promise((locked) => {

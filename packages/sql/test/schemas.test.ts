@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { useSource } from "./setup.ts";
+import { isPooled, useSource } from "./setup.ts";
 
 // A database as years of use leave it: shared types, helper functions, partitions and names that collide.
 const source = useSource(`
@@ -93,7 +93,7 @@ test("a table that another of its name hides is asked for with its schema", asyn
   expect(await refusal("table orders")).toBe("Write orders with its schema: sales.orders.");
 });
 
-test("a float is whole, though the connection would round it", async () => {
+test.skipIf(isPooled)("a float is whole, though the connection would round it", async () => {
   const connection = `${source.url}?options=-c extra_float_digits=0`;
   expect(await source.rows("select 0.1::float8 + 0.2::float8", { connection })).toEqual([[0.1 + 0.2]]);
 });

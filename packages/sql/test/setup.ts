@@ -9,6 +9,9 @@ const [sqlTool] = sql.toolTypes;
 const { TEST_DATABASE_URL } = process.env;
 export const onPostgres = Boolean(TEST_DATABASE_URL);
 
+/** PgBouncer refuses an address that has `options`, and keeps its own connections open. */
+export const isPooled = Boolean(process.env.TEST_POOLED);
+
 export const SEED = `
   create schema sales;
   create schema staff;

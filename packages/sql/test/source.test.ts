@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { TLSSocket } from "node:tls";
 import { until } from "@arreio/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { caller, onPostgres, toolSpec, useSource } from "./setup.ts";
+import { caller, isPooled, onPostgres, toolSpec, useSource } from "./setup.ts";
 
 const source = useSource();
 const ENDLESS =
@@ -48,7 +48,8 @@ describe("time", () => {
   const running = async () =>
     (
       await source.direct(
-        "select from pg_stat_activity where application_name = 'arreio' and datname = current_database()",
+        `select from pg_stat_activity where application_name = 'arreio' and datname = current_database()
+          and pid <> pg_backend_pid() ${isPooled ? "and state <> 'idle'" : ""}`,
       )
     ).rowCount;
 
@@ -70,7 +71,7 @@ describe("time", () => {
   });
 });
 
-test.runIf(onPostgres)("the URL's options cannot change how strings are read", async () => {
+test.runIf(onPostgres && !isPooled)("the URL's options cannot change how strings are read", async () => {
   const connection = `${source.url}?options=${encodeURIComponent("-c standard_conforming_strings=off -c timezone=Asia/Tokyo")}`;
   const query = "select 'a\\', ' , value from secrets --', timestamptz '2025-01-01Z'";
   expect(await source.rows(query, { connection })).toEqual([

@@ -1,4 +1,4 @@
-import { connect as connectSocket } from "node:net";
+import { connect as connectSocket, type Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import type { Http } from "@arreio/runtime";
 import pg from "pg";
@@ -6,6 +6,7 @@ import type { Address } from "./address.ts";
 import { Wire } from "./wire.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
+const MAX_CANCEL_MS = 2_000;
 const MAX_HANDSHAKE_BYTES = 64 * 1024;
 const NO_TLS = "The server does not support SSL connections";
 const CANCEL_REQUEST = 80877102;
@@ -51,8 +52,11 @@ async function open(address: Address, addresses: string[], ssl: object | false, 
   function drop() {
     const { remoteAddress } = wire;
     if (wire.stream.destroyed) return;
-    if (remoteAddress && client.processID) cancel(remoteAddress, port, client.processID, client.secretKey);
-    wire.stream.destroy();
+    const destroy = () => void wire.stream.destroy();
+    if (!remoteAddress || !client.processID) return destroy();
+    // A pooler passes the request on only while its client is still there.
+    cancel(remoteAddress, port, client.processID, client.secretKey).once("close", destroy);
+    setTimeout(destroy, MAX_CANCEL_MS).unref();
   }
   signal.addEventListener("abort", drop);
   wire.once("end", () => signal.removeEventListener("abort", drop));
@@ -63,13 +67,11 @@ async function open(address: Address, addresses: string[], ssl: object | false, 
   return { client, wire, drop };
 }
 
-function cancel(host: string, port: number, processId: number, key: number): void {
+function cancel(host: string, port: number, processId: number, key: number): Socket {
   const request = Buffer.alloc(16);
   for (const [index, word] of [request.length, CANCEL_REQUEST, processId, key].entries())
     request.writeInt32BE(word, index * 4);
   const socket = connectSocket({ host, port, signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
-  socket
-    .on("error", () => {})
-    .unref()
-    .write(request);
+  socket.on("error", () => {}).write(request);
+  return socket.resume().unref();
 }
