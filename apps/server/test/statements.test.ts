@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { connectPostgres, frequent } from "@arreio/store";
 import { until } from "@arreio/testkit";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { frequent } from "../../../packages/store/src/database/frequent.ts";
-import { connectPostgres } from "../../../packages/store/src/database/postgres.ts";
 import { onPostgres } from "./support/database.ts";
 import { useWorld } from "./support/world.ts";
 

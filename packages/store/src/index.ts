@@ -1,4 +1,6 @@
 export { StartupError } from "./database/backend.ts";
+export { frequent } from "./database/frequent.ts";
+export { connectPostgres } from "./database/postgres.ts";
 export { KeyReused } from "./database/receipts.ts";
 export type { Base } from "./database/tables.ts";
 export { announce, readAnnouncement } from "./jobs/announcements.ts";
