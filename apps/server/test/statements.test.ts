@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { connectPostgres, frequent } from "@arreio/store";
-import { until } from "@arreio/testkit";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { onPostgres } from "./support/database.ts";
 import { useWorld } from "./support/world.ts";
 
 const ADD = frequent("insert into users (id) values ($1)");
+const ECHO = frequent("select $1::text");
 
 const world = useWorld();
 let inTenant;
@@ -45,6 +45,30 @@ test("a failure that nobody waited for commits nothing, and is the one that is t
     for (const id of ["a", "b", "a", "c"]) query(ADD, [id]);
   });
   await expect(twice).rejects.toMatchObject({ code: "23505" });
+  expect(await users()).toEqual([]);
+});
+
+test("the first failure is thrown, though those that follow it are heard sooner", async () => {
+  for (let times = 0; times < 20; times++) {
+    const failing = inTenant((query) => {
+      query("select 1 / 0");
+      return query(ECHO, ["a"]);
+    });
+    await expect(failing).rejects.toThrow("division by zero");
+  }
+});
+
+test("a large statement runs in its place, and fails as a small one does", async () => {
+  const large = "x".repeat(100_000);
+  const texts = [ECHO, "select $1::text as unprepared"].flatMap((text) => [text, text, text]);
+  const values = texts.map((_, index) => (index % 3 === 0 ? `${index}` : `${index}${large}`));
+  const echoes = await inTenant((query) => Promise.all(texts.map((text, at) => query(text, [values[at]], "array"))));
+  expect(echoes.flat(2)).toEqual(values);
+
+  for (const text of ["selec $1", frequent("selct $1")]) {
+    const misspelt = inTenant((query) => Promise.all([query(ADD, ["a"]), query(text, [large])]));
+    await expect(misspelt).rejects.toThrow("syntax error");
+  }
   expect(await users()).toEqual([]);
 });
 
@@ -105,10 +129,8 @@ test.runIf(onPostgres)(
   },
 );
 
-// Behind a pooler, the bound is the pooler's.
-const isDirect = onPostgres && !process.env.TEST_POOLED;
-
-test.runIf(isDirect)("a process that stops halfway through a large statement loses its locks", async () => {
+/** A backend whose connections carry nothing more from where they meet `~~~~`. */
+async function stallingBackend() {
   const { hostname, port } = new URL(process.env.TEST_DATABASE_URL);
   const sockets = [];
   const stalling = createServer((client) => {
@@ -127,18 +149,33 @@ test.runIf(isDirect)("a process that stops halfway through a large statement los
     for (const socket of sockets) socket.destroy();
     stalling.close();
   });
-  const echo = frequent("select $1::text");
+  return backend;
+}
 
-  const lock = 4242;
-  await new Promise((locked) => {
-    const work = async ({ query }) => {
-      await Promise.all([query(echo, [""]), query("select pg_advisory_xact_lock($1)", [lock])]);
-      locked();
-      for (const text of ["small", "~".repeat(100_000)]) query(echo, [text]);
-    };
-    backend.transaction([], work).catch(() => {});
-  });
-  const isFree = async () => (await backend.urgent("select pg_try_advisory_xact_lock($1)", [lock], "array"))[0][0];
-  expect(await isFree()).toBe(false);
-  await until(isFree, 40_000);
+test.runIf(onPostgres)("a process that stops halfway through a large statement loses its locks", async () => {
+  const backend = await stallingBackend();
+  const large = "~".repeat(100_000);
+  const stalled = [
+    [ECHO, [large]],
+    [frequent("select $1::text as first_use"), [large]],
+    ["select $1::text as unprepared", [large]],
+    [`select '${large}'`, []],
+  ];
+  const locks = stalled.map((_, index) => 4242 + index);
+  const stall = (statement, index) =>
+    new Promise((locked) => {
+      const work = async ({ query }) => {
+        await Promise.all([query(ECHO, [""]), query("select pg_advisory_xact_lock($1)", [locks[index]])]);
+        locked();
+        query(ECHO, ["small"]);
+        query(...statement);
+      };
+      backend.transaction([], work).catch(() => {});
+    });
+  await Promise.all(stalled.map(stall));
+
+  const areFree = async () =>
+    (await backend.urgent("select pg_try_advisory_xact_lock(unnest($1::int[]))", [locks], "array")).flat();
+  expect(await areFree()).toEqual(locks.map(() => false));
+  await expect.poll(areFree, { timeout: 40_000, interval: 200 }).toEqual(locks.map(() => true));
 });

@@ -40,27 +40,32 @@ export interface Tracked extends Connection {
 /** A transaction's way to its connection. It sends without waiting, and tells afterwards whether all went well. */
 export function tracked(send: Connection["query"]): Tracked {
   const sent: Promise<unknown>[] = [];
-  const failures: unknown[] = [];
+  /** By the order of the statements, which is not always the one in which their failures are heard. */
+  let first: { place: number; error: unknown } | undefined;
   let hasEnded = false;
 
   function query(...statement: Parameters<Connection["query"]>) {
     // By now the connection may be in another tenant's transaction.
     if (hasEnded) throw new Error("A statement came after the end of its transaction.");
+    const place = sent.length;
+    const fail = (error: unknown) => {
+      if (!first || place < first.place) first = { place, error };
+    };
     try {
       const rows = send(...statement);
-      sent.push(rows.catch((error) => failures.push(error)));
+      sent.push(rows.catch(fail));
       return rows;
     } catch (error) {
-      failures.push(error);
+      fail(error);
       throw error;
     }
   }
 
   async function end(last?: string) {
-    if (last && failures.length === 0) query(last, []);
+    if (last && !first) query(last, []);
     hasEnded = true;
     await Promise.all(sent);
-    if (failures.length > 0) throw failures[0];
+    if (first) throw first.error;
   }
   return { query, end };
 }

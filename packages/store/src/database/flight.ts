@@ -7,6 +7,8 @@ export interface Statement {
   /** As Postgres reads them. */
   values: (string | Buffer | null)[];
   rowMode: "array" | undefined;
+  /** Set if it is split between two flights: the first ends by parsing it, and the second begins by running it. */
+  half?: "parse" | "run";
   resolve(rows: unknown[]): void;
   reject(error: unknown): void;
 }
@@ -33,8 +35,9 @@ export class Flight extends pg.Query {
   }
 
   override submit = (connection: pg.Connection): void => {
-    for (const { text, name = "", values } of this.statements) {
-      if (!this.#prepared.has(name)) this.#prepare(connection, name, text);
+    for (const { text, name = "", values, half } of this.statements) {
+      if (half !== "run" && !this.#prepared.has(name)) this.#prepare(connection, name, text);
+      if (half === "parse") break;
       connection.bind({ statement: name, values }, true);
       connection.describe({ type: "P" }, true);
       connection.execute(null, true);

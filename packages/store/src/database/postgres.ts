@@ -62,17 +62,17 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
 
   const senders = new WeakMap<pg.PoolClient, Sender>();
 
-  function send(client: pg.PoolClient, ...statement: Parameters<Connection["query"]>) {
+  function send(client: pg.PoolClient, ...args: Parameters<Sender["send"]>) {
     const sender = senders.get(client) ?? new Sender(client, direct);
     senders.set(client, sender);
-    return sender.send(...statement).catch(classify);
+    return sender.send(...args).catch(classify);
   }
 
   async function sendAlone(pool: pg.Pool, ...statement: Parameters<Connection["query"]>) {
     const client = await pool.connect().catch(classify);
     let broken = false;
     try {
-      return await send(client, ...statement);
+      return await send(client, statement, false);
     } catch (error) {
       broken = error instanceof Unavailable;
       throw error;
@@ -102,7 +102,7 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
 
   async function transaction<Result>(pool: pg.Pool, setup: string[], work: Work<Result>, attempt = 1): Promise<Result> {
     const client = await pool.connect().catch(classify);
-    const connection = tracked((text, params, rowMode) => send(client, text, params, rowMode));
+    const connection = tracked((...statement) => send(client, statement, true));
     let broken = false;
     const begun = [BEGIN, BOUND_PAUSES, ...setup].map((text) => connection.query(text, [])).at(-1);
     try {
@@ -114,7 +114,7 @@ export async function connectPostgres(connectionString: string, log: Logger): Pr
         () => error,
         (first) => first,
       );
-      broken = await send(client, "rollback").then(
+      broken = await send(client, ["rollback"], true).then(
         () => false,
         () => true,
       );

@@ -2,12 +2,12 @@
 import type pg from "pg";
 import utils from "pg/lib/utils.js";
 import type { Connection } from "./backend.ts";
-import { Flight } from "./flight.ts";
+import { Flight, type Statement } from "./flight.ts";
 import { nameOf } from "./frequent.ts";
 
 /**
- * Postgres times a paused client only until a flight's first statement has arrived. So a flight is either one statement,
- * or small enough for the kernel to take whole.
+ * In a transaction, Postgres times a paused client only until a flight's first message has arrived. So all that follows
+ * that message must be small enough for the kernel to take whole.
  */
 const MAX_FLIGHT_CHARS = 8_000;
 
@@ -25,7 +25,7 @@ export class Sender {
     this.#prepares = prepares;
   }
 
-  send(...[text, params, rowMode]: Parameters<Connection["query"]>): Promise<unknown[]> {
+  send([text, params, rowMode]: Parameters<Connection["query"]>, isInTransaction: boolean): Promise<unknown[]> {
     this.#cork();
     if (!params) {
       // It may hold several statements, which a flight cannot carry.
@@ -36,12 +36,19 @@ export class Sender {
     const values = params.map((value) => utils.prepareValue(value));
     const name = this.#prepares ? nameOf(text) : undefined;
     const chars = values.reduce((sum, value) => sum + (value?.length ?? 0), text.length);
+    return new Promise((resolve, reject) => {
+      const statement = { text, name, values, rowMode, resolve, reject };
+      if (chars <= MAX_FLIGHT_CHARS || !isInTransaction) return this.#board(statement, chars);
+      this.#board({ ...statement, half: "parse", resolve() {} }, text.length);
+      this.#board({ ...statement, half: "run" }, chars);
+    });
+  }
+
+  #board(statement: Statement, chars: number): void {
     if (this.#boardedChars + chars > MAX_FLIGHT_CHARS) this.#depart();
     this.#boardedChars += chars;
-    return new Promise((resolve, reject) => {
-      this.#boarding ??= new Flight(this.#prepared);
-      this.#boarding.statements.push({ text, name, values, rowMode, resolve, reject });
-    });
+    this.#boarding ??= new Flight(this.#prepared);
+    this.#boarding.statements.push(statement);
   }
 
   #cork(): void {
