@@ -106,9 +106,9 @@ describe("describe", () => {
     expect(await names("*", { tables: { analyst: ["sales.first_orders"] } })).toEqual(["sales.first_orders"]);
   });
 
-  test("says so if a description is too large, and is not tried again", async () => {
+  test.each([8, 9])("says so if a description takes over %d MiB, and is not tried again", async (mib) => {
     const comment = (text) => source.direct(`comment on column sales.orders.id is ${text}`);
-    await comment(`'${"x".repeat(9 * 2 ** 20)}'`);
+    await comment(`'${"x".repeat(mib * 2 ** 20)}'`);
     const outcome = await source.call({ describe: "sales.orders" });
     await comment("null");
     expect(outcome).toEqual({ type: "error", result: expect.stringContaining("over the limit of 8388608 bytes") });

@@ -64,6 +64,35 @@ describe("time", () => {
     await until(async () => (await running()) === 0, 45_000);
   });
 
+  test("a call that is stopped before its query does not send it", async () => {
+    const stop = new AbortController();
+    const url = new URL(source.url);
+    const behind = Number(url.port);
+    let heard = "";
+    let closed;
+    const front = createServer((socket) => {
+      // The request to cancel gets no answer, as from a database that is far away.
+      if (stop.signal.aborted) return void socket.on("error", () => {}).unref();
+      const database = connect(behind, "127.0.0.1").on("error", () => {});
+      closed = new Promise((resolve) => socket.on("error", () => {}).on("close", resolve));
+      closed.then(() => database.destroy());
+      database.pipe(socket).pipe(database);
+      socket.on("data", (bytes) => {
+        heard += bytes;
+        if (heard.includes("begin read only")) stop.abort();
+      });
+    });
+    await once(front.listen(0, "127.0.0.1"), "listening");
+    url.port = front.address().port;
+    const tool = caller(`${url.href}?sslmode=disable`);
+    onTestFinished(() => front.close() && tool.close());
+
+    expect(await tool.call("select 'too late'", { signal: stop.signal })).toMatchObject({ type: "error" });
+    await closed;
+    expect(heard).toContain("begin read only");
+    expect(heard).not.toContain("too late");
+  });
+
   test("calls past a tenant's connections wait their turn, and leave none open", async () => {
     const numbers = Array.from({ length: 30 }, (_, n) => n);
     expect(await Promise.all(numbers.map((n) => source.rows(`select ${n}`)))).toEqual(numbers.map((n) => [[n]]));

@@ -54,7 +54,8 @@ async function open(address: Address, addresses: string[], ssl: object | false, 
     if (wire.stream.destroyed) return;
     const destroy = () => void wire.stream.destroy();
     if (!remoteAddress || !client.processID) return destroy();
-    // A pooler passes the request on only while its client is still there.
+    // A pooler passes the request on only while its client is still there. A query sent meanwhile would outlive it.
+    wire.stream.cork();
     cancel(remoteAddress, port, client.processID, client.secretKey).once("close", destroy);
     setTimeout(destroy, MAX_CANCEL_MS).unref();
   }

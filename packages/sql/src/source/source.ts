@@ -7,6 +7,7 @@ import type { Link } from "./connect.ts";
 import { Overflow } from "./wire.ts";
 
 const MAX_CATALOG_BYTES = 8 * 1024 * 1024;
+const TOO_MUCH_CATALOG = `The names and comments in this tool's schemas are over the limit of ${MAX_CATALOG_BYTES} bytes. The database's owner can shorten the comments.`;
 /** For what comes beside the rows: the names of columns, notices, an error. */
 const SPARE_BYTES = 256 * 1024;
 const MAX_CLOSE_MS = 5_000;
@@ -42,10 +43,11 @@ export class Source {
 
   /** Runs one of our own queries, which gives one JSON object for each row. */
   async catalog<Row>(text: string, params: unknown[]): Promise<Row[]> {
-    this.#link.wire.allowance = MAX_CATALOG_BYTES;
-    const { rows } = await this.#link.client.query<[Row]>({ text, values: params, rowMode: "array" }).catch((error) => {
-      if (!(error instanceof Overflow)) throw error;
-      throw new Refused(`The description of these tables is over the limit of ${MAX_CATALOG_BYTES} bytes.`);
+    const { client, wire } = this.#link;
+    wire.allowance = MAX_CATALOG_BYTES;
+    // The bytes that pass the limit may also be the last, and then the query itself succeeds.
+    const { rows } = await client.query<[Row]>({ text, values: params, rowMode: "array" }).finally(() => {
+      if (wire.allowance < 0) throw new Refused(TOO_MUCH_CATALOG);
     });
     return rows.map(([row]) => row);
   }
