@@ -9,7 +9,7 @@ import { call, deferred, never, useWorld } from "./support/world.ts";
 const IN_USE = "55006";
 
 const world = useWorld();
-const { TEST_DATABASE_URL, TEST_PGVECTOR } = process.env;
+const { TEST_DATABASE_URL, TEST_PGVECTOR, TEST_POOLED } = process.env;
 
 async function onServer(sql) {
   const client = new pg.Client(TEST_DATABASE_URL);
@@ -209,6 +209,8 @@ test.runIf(onPostgres)("without pgvector all else works, and search says why it 
   } finally {
     await world.restart();
     // A pooler keeps its connections to it, and then it goes with the throw-away server.
-    await onServer(`drop database ${url.pathname.slice(1)}`).catch(({ code }) => expect(code).toBe(IN_USE));
+    await onServer(`drop database ${url.pathname.slice(1)}`).catch((error) => {
+      if (!TEST_POOLED || error.code !== IN_USE) throw error;
+    });
   }
 });
