@@ -1,5 +1,6 @@
+import { connect } from "node:net";
 import { sequence, until } from "@arreio/testkit";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { streamedTexts, typesOf } from "./support/api.ts";
 import { call, callThenTell, deferred, useWorld } from "./support/world.ts";
 
@@ -112,4 +113,19 @@ test("a quiet stream gets heartbeats", async () => {
   } finally {
     vi.useRealTimers();
   }
+});
+
+test("streams that were queued on a connection that broke stop following", async () => {
+  const tenant = await world.tenant();
+  const { id } = await tenant.session();
+  const follow = vi.spyOn(world.server.services.followers, "follow");
+  onTestFinished(() => follow.mockRestore());
+  const headers = `Host: a\r\nAccept: text/event-stream\r\nAuthorization: Bearer ${tenant.admin.key}`;
+  const connection = connect(Number(new URL(world.url).port), "127.0.0.1").resume();
+  connection.write(`GET /v1/sessions/${id}/events HTTP/1.1\r\n${headers}\r\n\r\n`.repeat(3));
+
+  const stopped = () => follow.mock.calls.map(([, , signal]) => signal.aborted);
+  await expect.poll(stopped).toEqual([false, false, false]);
+  connection.destroy();
+  await expect.poll(stopped).toEqual([true, true, true]);
 });

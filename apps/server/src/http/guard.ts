@@ -1,4 +1,3 @@
-import { finished } from "node:stream";
 import { parseTraceparent } from "@arreio/core";
 import { forbidden } from "@arreio/runtime";
 import type { FastifyReply } from "fastify";
@@ -6,8 +5,8 @@ import type { Services } from "../services.ts";
 import { type App, type Caller, requireAccess } from "./access.ts";
 import { admit } from "./admit.ts";
 import { authenticate, callerOf, type Identified } from "./authenticate.ts";
+import { disconnected, whenClosed } from "./closing.ts";
 import { requireOrigin } from "./cors.ts";
-import { disconnected } from "./sse.ts";
 import { visitAuditor } from "./visits.ts";
 
 /** Puts every route of `app` behind authentication. A route that does not say who may call it stops the server's start. */
@@ -42,21 +41,8 @@ export function guard(app: App, services: Services): void {
 /** The caller, with the rights that are left when its turn comes. */
 async function inTurn(services: Services, { caller, proof }: Identified, reply: FastifyReply): Promise<Caller> {
   const { hasWaited, leave } = await admit(services, caller, () => disconnected(reply));
-  whenDone(reply, leave);
-  return hasWaited ? callerOf(services, proof) : caller;
-}
-
-function whenDone({ raw, request }: FastifyReply, done: () => void): void {
-  const { socket } = request.raw;
   // A WebSocket costs nothing while it is quiet, and each of its messages waits its own turn.
-  if (request.routeOptions.config.upgrades || socket.destroyed) done();
-  else if (raw.socket) finished(raw, done);
-  else {
-    // A response that is queued behind another on its connection hears nothing if that breaks.
-    socket.setMaxListeners(0).once("close", done);
-    raw.once("socket", () => {
-      socket.off("close", done);
-      finished(raw, done);
-    });
-  }
+  if (reply.request.routeOptions.config.upgrades) leave();
+  else whenClosed(reply, leave);
+  return hasWaited ? callerOf(services, proof) : caller;
 }

@@ -10,14 +10,6 @@ export function wantsStream(request: FastifyRequest): boolean {
   return request.headers.accept?.includes("text/event-stream") ?? false;
 }
 
-/** Fires when the client goes away before its response is complete. */
-export function disconnected({ raw }: FastifyReply): AbortSignal {
-  const controller = new AbortController();
-  if (raw.destroyed) controller.abort();
-  raw.once("close", () => raw.writableEnded || controller.abort());
-  return controller.signal;
-}
-
 export function sendEvents(reply: FastifyReply, batches: AsyncIterable<Viewed[]>, signal: AbortSignal): Promise<void> {
   const frame = ({ id, event }: Viewed) => `id: ${id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
   return sendStream(reply, batches, (batch) => batch.map(frame).join(""), signal);

@@ -3,11 +3,11 @@ import { capabilities } from "../../capabilities.ts";
 import { pastOf, stageOf } from "../../past.ts";
 import type { Services } from "../../services.ts";
 import { type App, type Caller, requireAccess } from "../access.ts";
+import { disconnected } from "../closing.ts";
 import { onceFor } from "../idempotency.ts";
 import { noContent } from "../openapi.ts";
 import { ownedRun } from "../owned.ts";
 import { readerFor } from "../reads.ts";
-import { disconnected } from "../sse.ts";
 import {
   DOWNLOAD_RESPONSE,
   fingerprint,

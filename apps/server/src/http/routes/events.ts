@@ -4,10 +4,11 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, header } from "../access.ts";
+import { disconnected } from "../closing.ts";
 import { noContent } from "../openapi.ts";
 import { follow, type GivenCursor, type Watch, watchRun, watchSession } from "../operations/watch.ts";
 import { idParams } from "../owned.ts";
-import { disconnected, sendEvents, wantsStream } from "../sse.ts";
+import { sendEvents, wantsStream } from "../sse.ts";
 
 type Request = FastifyRequest<{ Querystring: z.infer<typeof pageQuery> }>;
 

@@ -5,8 +5,8 @@ import { capabilities } from "../../capabilities.ts";
 import type { Services } from "../../services.ts";
 import { TenantSuspended } from "../../tenants/directory.ts";
 import type { App } from "../access.ts";
+import { disconnected } from "../closing.ts";
 import { readerFor } from "../reads.ts";
-import { disconnected } from "../sse.ts";
 
 const PAGE_HEADERS = {
   "content-type": "text/html; charset=utf-8",

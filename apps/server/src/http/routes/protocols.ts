@@ -5,8 +5,9 @@ import { VERSION } from "../../root.ts";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
 import { chatOf } from "../chat/chat.ts";
+import { disconnected } from "../closing.ts";
 import { problemFor } from "../problems.ts";
-import { disconnected, sendStream } from "../sse.ts";
+import { sendStream } from "../sse.ts";
 
 const response = { 200: z.unknown().describe("As its protocol defines it.") };
 

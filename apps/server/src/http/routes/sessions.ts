@@ -15,11 +15,11 @@ import { pageOf, pageRequest, publicPage, Refusal, UUID } from "@arreio/runtime"
 import { z } from "zod";
 import type { Services } from "../../services.ts";
 import { type App, agentsOf, visibleTo } from "../access.ts";
+import { disconnected } from "../closing.ts";
 import { noContent } from "../openapi.ts";
 import { idParams, ownedSession, readableSession, staffedAgents } from "../owned.ts";
 import { presentMessage, presentSession } from "../present.ts";
 import { countRead } from "../reads.ts";
-import { disconnected } from "../sse.ts";
 
 const config = { access: "member" } as const;
 const tags = ["sessions"];

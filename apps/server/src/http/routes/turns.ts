@@ -3,11 +3,12 @@ import { View } from "@arreio/runtime";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Services } from "../../services.ts";
 import type { App } from "../access.ts";
+import { disconnected } from "../closing.ts";
 import { onceFor } from "../idempotency.ts";
 import { type Started, sendMessage, undoRun, withoutCredentials } from "../operations/start.ts";
 import { idParams, ownedRun } from "../owned.ts";
 import { presentRun } from "../present.ts";
-import { disconnected, sendEvents, wantsStream } from "../sse.ts";
+import { sendEvents, wantsStream } from "../sse.ts";
 
 const config = { access: "member" } as const;
 const about = {
