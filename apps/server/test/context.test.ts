@@ -58,7 +58,7 @@ test("what a browser sends is shown to the model, and can neither open the gate 
   await tenant.session("ana", { externalId: "e", context: { plan: "gold", account: 1 } });
   const shared = await openSession(browser, { externalId: "e", ...claims });
   const run = await shared.say("Go.", claims);
-  expect(seen(tenant)).not.toMatch(/\b666\b/);
+  expect(seen(tenant)).not.toContain("666");
   for (const [forker, status] of [
     [browser, "denied"],
     [tenant.ana, "ok"],

@@ -42,7 +42,8 @@ describe("input rules", () => {
     await session.say(`My CPF is ${CPF}.`);
     expect((await session.say("It is ana@example.com")).output).toBe("It is [email]");
     expect(tenant.model.requests[0].messages).toEqual([{ role: "user", text: "My CPF is [cpf]." }]);
-    expect(await journal(tenant)).not.toMatch(/\b529\b|example\.com/);
+    // Ids and hashes may hold `529` too.
+    expect(await journal(tenant)).not.toMatch(/\b529\b|529\.?982|example\.com/);
   });
 
   test("block a message, which reaches no model then or later and disturbs no other run", async () => {

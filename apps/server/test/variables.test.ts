@@ -40,8 +40,9 @@ test("a saved variable binds a later call, and the model neither sees it nor cho
   await session.say("Refund it.");
   expect(customersWritten(tenant)).toEqual(["c-7"]);
   expect(tenant.model.requests[1].messages.at(-1).text).toBe('{"total":9,"items":[{"sku":"a"},null]}');
-  expect(seen(tenant)).not.toMatch(/\bc-7\b|private/);
-  expect(JSON.stringify(await tenant.events(first.id))).not.toMatch(/\bc-7\b|private/);
+  expect(seen(tenant)).not.toMatch(/c-7|private/);
+  // A UUID may hold `c-7` too.
+  expect(JSON.stringify(await tenant.events(first.id))).not.toMatch(/c-7(?![0-9a-f]{3})|private/);
   const { entries } = await tenant.admin.get(`/runs/${first.id}/trace`);
   expect(entries.find(({ type }) => type === "call")).toMatchObject({
     saved: { customer: "c-7" },
@@ -116,7 +117,7 @@ test("what a flow saves holds for its caller, and neither a flow nor code shows 
   await (await (await tenant.session()).stream("Go.")).done;
   expect(tenant.erp.requests.map(({ path }) => path)).toEqual(["/orders/3", "/orders/5", "/orders/7/refund"]);
   expect(customersWritten(tenant)).toEqual(["c-3"]);
-  expect(seen(tenant)).not.toMatch(/\bc-[35]\b|private/);
+  expect(seen(tenant)).not.toMatch(/c-3|c-5|private/);
 });
 
 test("onStart reads once in a session, by code, with a tool that the model is not offered", async () => {
@@ -160,7 +161,7 @@ test("an onStart read that fails is made again with the next message, and fails 
   await session.say("Three.");
   await session.say("Four.");
   expect([tenant.erp.requests.length, tenant.model.requests.length]).toEqual([3, 3]);
-  expect(tenant.model.requests.at(-1).messages[0].text).not.toMatch(/\b403\b/);
+  expect(tenant.model.requests.at(-1).messages[0].text).not.toContain("403");
 });
 
 test("an agent that is handed a session makes its own reads, even one that works by intents", async () => {
